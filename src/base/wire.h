@@ -1,0 +1,43 @@
+/* The frames that the runner and a worker exchange on the worker's stdin and stdout.
+ * Both ends come from one build, so records travel as they lie in memory. */
+#pragma once
+
+#include "madbench/task.h"
+
+typedef enum {
+    MB_FRAME_TASK = 'T',
+    MB_FRAME_STOP = 'S',    /* end the running task gently; end of input ends it at once */
+    MB_FRAME_HELLO = 'H',   /* the worker has started; carries its Slurm step, or nothing */
+    MB_FRAME_OUTCOME = 'O', /* an mb_outcome, then the bytes of the output file */
+} mb_frame_type;
+
+typedef struct {
+    char magic[7];
+    char type;
+    uint32_t size;
+} mb_frame_header;
+
+/* Follows every payload, because Slurm holds back a step's output until a line ends. */
+#define MB_FRAME_END '\n'
+#define MB_MAX_FRAME_BYTES (8U << 20)
+
+typedef struct {
+    mb_frame_type type;
+    const char *payload;
+    size_t size;
+} mb_frame;
+
+mb_frame_header mb_frame_header_for(mb_frame_type type, size_t size);
+
+/* Looks for the first whole frame, passing over other text such as a site's task prolog prints.
+ * Whether or not there is one, `*used` bytes can be discarded afterwards. */
+bool mb_frame_find(const char *bytes, size_t size, mb_frame *frame, size_t *used);
+
+typedef void mb_wire_sink(void *sink, const void *bytes, size_t size);
+
+/* Emits a task's payload in pieces. */
+void mb_task_encode(const mb_task *task, mb_wire_sink *emit, void *sink);
+
+/* Points `task` into `payload`. Returns the storage of argv and env for the caller to free,
+ * or NULL if the payload is malformed. */
+void *mb_task_decode(const char *payload, size_t size, mb_task *task);

@@ -1,0 +1,348 @@
+#include "util/value.h"
+
+#include <string.h>
+
+/* Below this many keys, a scan beats a hash table. */
+#define INDEXED_FROM 16
+
+struct mb_value {
+    mb_kind kind;
+    unsigned references;
+    bool holds_anchor;
+    mb_place place;
+    char *text; /* for a list or mapping, its word once asked for */
+    GPtrArray *items;
+    GPtrArray *keys;
+    GHashTable *positions; /* key text to index + 1 */
+};
+
+static mb_value *new_value(mb_kind kind, char *text)
+{
+    mb_value *value = g_new(mb_value, 1);
+
+    *value = (mb_value){.kind = kind, .references = 1, .text = text};
+    if (kind == MB_LIST || kind == MB_MAP)
+        value->items = g_ptr_array_new_with_free_func((GDestroyNotify)mb_value_unref);
+    if (kind == MB_MAP)
+        value->keys = g_ptr_array_new_with_free_func((GDestroyNotify)mb_value_unref);
+    return value;
+}
+
+mb_value *mb_null(void)
+{
+    return new_value(MB_NULL, NULL);
+}
+
+mb_value *mb_bool(bool truth)
+{
+    return new_value(MB_BOOL, g_strdup(truth ? "True" : "False"));
+}
+
+mb_value *mb_int(gint64 number)
+{
+    return new_value(MB_NUMBER, g_strdup_printf("%" G_GINT64_FORMAT, number));
+}
+
+mb_value *mb_number(const char *text)
+{
+    return new_value(MB_NUMBER, g_strdup(text));
+}
+
+mb_value *mb_string_take(char *text)
+{
+    return new_value(text ? MB_STRING : MB_NULL, text);
+}
+
+mb_value *mb_string(const char *text)
+{
+    return mb_string_take(g_strdup(text));
+}
+
+mb_value *mb_strings(const char *const *texts)
+{
+    mb_value *list = mb_list();
+
+    for (; texts && *texts; texts++)
+        mb_append(list, mb_string(*texts));
+    return list;
+}
+
+mb_value *mb_list(void)
+{
+    return new_value(MB_LIST, NULL);
+}
+
+mb_value *mb_map(void)
+{
+    return new_value(MB_MAP, NULL);
+}
+
+mb_value *mb_value_ref(const mb_value *value)
+{
+    mb_value *shared = (mb_value *)value;
+
+    if (shared)
+        shared->references++;
+    return shared;
+}
+
+void mb_value_unref(mb_value *value)
+{
+    if (!value || --value->references > 0)
+        return;
+    g_clear_pointer(&value->positions, g_hash_table_unref);
+    g_clear_pointer(&value->items, g_ptr_array_unref);
+    g_clear_pointer(&value->keys, g_ptr_array_unref);
+    g_free(value->text);
+    g_free(value);
+}
+
+mb_value *mb_append(mb_value *list, mb_value *item)
+{
+    if (item) {
+        g_ptr_array_add(list->items, item);
+        list->holds_anchor |= item->holds_anchor;
+    }
+    return item;
+}
+
+bool mb_find_key(const mb_value *map, const char *key, size_t *index)
+{
+    if (mb_kind_of(map) != MB_MAP)
+        return false;
+    if (map->positions) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(map->positions, key));
+        *index = position - 1;
+        return position > 0;
+    }
+    for (*index = 0; *index < map->keys->len; ++*index) {
+        if (strcmp(mb_key(map, *index)->text, key) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void index_keys(mb_value *map)
+{
+    if (map->keys->len < INDEXED_FROM)
+        return;
+    if (!map->positions)
+        map->positions = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = g_hash_table_size(map->positions); i < map->keys->len; i++)
+        g_hash_table_insert(map->positions, mb_key(map, i)->text, GSIZE_TO_POINTER(i + 1));
+}
+
+mb_value *mb_set_keyed(mb_value *map, mb_value *key, mb_value *item)
+{
+    size_t index;
+
+    if (!item) {
+        mb_value_unref(key);
+    } else if (mb_find_key(map, key->text, &index)) {
+        mb_value_unref(key);
+        mb_value_unref(map->items->pdata[index]);
+        map->items->pdata[index] = item;
+    } else {
+        g_ptr_array_add(map->keys, key);
+        mb_append(map, item);
+        index_keys(map);
+    }
+    return item;
+}
+
+mb_value *mb_set(mb_value *map, const char *key, mb_value *item)
+{
+    return mb_set_keyed(map, mb_string(key), item);
+}
+
+void mb_merge(mb_value *map, const mb_value *other)
+{
+    for (size_t i = 0; mb_kind_of(other) == MB_MAP && i < mb_length(other); i++)
+        mb_set_keyed(map, mb_value_ref(mb_key(other, i)), mb_value_ref(mb_item(other, i)));
+}
+
+mb_kind mb_kind_of(const mb_value *value)
+{
+    return value ? value->kind : MB_NULL;
+}
+
+bool mb_is_scalar(const mb_value *value)
+{
+    return !value || !value->items;
+}
+
+size_t mb_length(const mb_value *list_or_map)
+{
+    return mb_is_scalar(list_or_map) ? 0 : list_or_map->items->len;
+}
+
+const mb_value *mb_item(const mb_value *list_or_map, size_t index)
+{
+    return index < mb_length(list_or_map) ? list_or_map->items->pdata[index] : NULL;
+}
+
+const mb_value *mb_key(const mb_value *map, size_t index)
+{
+    return map->keys->pdata[index];
+}
+
+const mb_value *mb_get(const mb_value *map, const char *key)
+{
+    size_t index;
+
+    return mb_find_key(map, key, &index) ? mb_item(map, index) : NULL;
+}
+
+const char *mb_text(const mb_value *value)
+{
+    return value && mb_is_scalar(value) ? value->text : NULL;
+}
+
+const char *mb_get_text(const mb_value *map, const char *key)
+{
+    return mb_text(mb_get(map, key));
+}
+
+gint64 mb_get_int(const mb_value *map, const char *key, gint64 fallback)
+{
+    const char *text = mb_get_text(map, key);
+    gint64 number;
+
+    return text && g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &number, NULL)
+               ? number
+               : fallback;
+}
+
+bool mb_is_true(const mb_value *value)
+{
+    return mb_kind_of(value) == MB_BOOL && value->text[0] == 'T';
+}
+
+static void append_python_string(GString *out, const char *text)
+{
+    char quote = strchr(text, '\'') && !strchr(text, '"') ? '"' : '\'';
+
+    g_string_append_c(out, quote);
+    for (; *text; text++) {
+        const char *special = strchr("\n\r\t", *text);
+        if (special)
+            g_string_append(out, *text == '\n' ? "\\n" : *text == '\r' ? "\\r" : "\\t");
+        else if (g_ascii_iscntrl(*text))
+            g_string_append_printf(out, "\\x%02x", (unsigned)*text);
+        else if (*text == quote || *text == '\\')
+            g_string_append_printf(out, "\\%c", *text);
+        else
+            g_string_append_c(out, *text);
+    }
+    g_string_append_c(out, quote);
+}
+
+static void append_python(GString *out, const mb_value *value)
+{
+    if (value->kind == MB_STRING) {
+        append_python_string(out, value->text);
+        return;
+    }
+    if (mb_is_scalar(value)) {
+        g_string_append(out, mb_word(value));
+        return;
+    }
+    g_string_append_c(out, value->keys ? '{' : '[');
+    for (size_t i = 0; i < mb_length(value); i++) {
+        g_string_append(out, i ? ", " : "");
+        if (value->keys) {
+            append_python(out, mb_key(value, i));
+            g_string_append(out, ": ");
+        }
+        append_python(out, mb_item(value, i));
+    }
+    g_string_append_c(out, value->keys ? '}' : ']');
+}
+
+const char *mb_word(const mb_value *value)
+{
+    if (mb_kind_of(value) == MB_NULL)
+        return "None";
+    if (!value->text) {
+        GString *word = g_string_new(NULL);
+        append_python(word, value);
+        ((mb_value *)value)->text = g_string_free(word, FALSE);
+    }
+    return value->text;
+}
+
+bool mb_value_equal(const mb_value *a, const mb_value *b)
+{
+    if (mb_is_scalar(a) || mb_is_scalar(b))
+        return mb_is_scalar(a) && mb_is_scalar(b) && g_strcmp0(mb_text(a), mb_text(b)) == 0;
+    if (a->kind != b->kind || mb_length(a) != mb_length(b))
+        return false;
+    for (size_t i = 0; i < mb_length(a); i++) {
+        const mb_value *other = a->keys ? mb_get(b, mb_key(a, i)->text) : mb_item(b, i);
+        if (!other || !mb_value_equal(mb_item(a, i), other))
+            return false;
+    }
+    return true;
+}
+
+const char *mb_kind_name(const mb_value *value)
+{
+    static const char *const names[] = {
+        [MB_NULL] = "empty",  [MB_BOOL] = "a boolean", [MB_NUMBER] = "a number",
+        [MB_STRING] = "text", [MB_LIST] = "a list",    [MB_MAP] = "a mapping",
+    };
+
+    return names[mb_kind_of(value)];
+}
+
+mb_place mb_place_of(const mb_value *value)
+{
+    return value ? value->place : (mb_place){0};
+}
+
+void mb_value_set_place(mb_value *value, mb_place place)
+{
+    value->place = place;
+}
+
+bool mb_holds_anchor(const mb_value *value)
+{
+    return value && value->holds_anchor;
+}
+
+void mb_value_mark_anchor(mb_value *value)
+{
+    value->holds_anchor = true;
+}
+
+char *mb_message_at(mb_place place, const char *format, ...)
+{
+    GString *message = g_string_new(place.file);
+    va_list arguments;
+
+    if (place.file && place.line)
+        g_string_append_printf(message, ":%u:%u", place.line, place.column);
+    g_string_append(message, place.file ? ": " : "");
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    return g_string_free(message, FALSE);
+}
+
+bool mb_blame(GError **error, const mb_value *value)
+{
+    g_autofree char *prefix = mb_message_at(mb_place_of(value), "%s", "");
+
+    g_prefix_error(error, "%s", prefix);
+    return false;
+}
+
+bool mb_set_error_at(GError **error, const mb_value *value, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(MB_ERROR, MB_ERROR_INVALID, format, arguments));
+    va_end(arguments);
+    return mb_blame(error, value);
+}
