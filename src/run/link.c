@@ -1,0 +1,124 @@
+#include "run/link.h"
+
+#include <string.h>
+
+#include "base/wire.h"
+#include "util/text.h"
+
+#define KEPT_DIAGNOSTICS_BYTES 8192
+
+mb_link *mb_link_start(const mb_backend *backend, const char *node, GError **error)
+{
+    g_autoptr(mb_link) link = g_new0(mb_link, 1);
+    g_autoptr(GPtrArray) argv = mb_texts_new();
+
+    link->to_worker = g_string_new(NULL);
+    link->from_worker = g_string_new(NULL);
+    link->diagnostics = g_string_new(NULL);
+    link->output = g_string_new(NULL);
+    backend->ops->worker_command(backend, node, argv);
+    if (!mb_process_start(&link->process, mb_texts_vector(argv),
+                          (const char *const *)backend->environment, error))
+        return NULL;
+    return g_steal_pointer(&link);
+}
+
+void mb_link_free(mb_link *link)
+{
+    if (!link)
+        return;
+    mb_process_finish(&link->process, true);
+    g_string_free(link->to_worker, TRUE);
+    g_string_free(link->from_worker, TRUE);
+    g_string_free(link->diagnostics, TRUE);
+    g_string_free(link->output, TRUE);
+    g_free(link->step);
+    g_free(link);
+}
+
+static void append_bytes(void *string, const void *bytes, size_t size)
+{
+    g_string_append_len(string, bytes, (gssize)size);
+}
+
+/* `task` is NULL for a frame without a payload. */
+static void send_frame(mb_link *link, mb_frame_type type, const mb_task *task)
+{
+    GString *out = link->to_worker;
+    size_t start = out->len;
+    mb_frame_header header;
+
+    g_string_set_size(out, start + sizeof header);
+    if (task)
+        mb_task_encode(task, append_bytes, out);
+    header = mb_frame_header_for(type, out->len - start - sizeof header);
+    memcpy(out->str + start, &header, sizeof header);
+    g_string_append_c(out, MB_FRAME_END);
+    mb_process_write(link->process.in_fd, out);
+}
+
+void mb_link_send(mb_link *link, const mb_task *task)
+{
+    link->has_outcome = false;
+    send_frame(link, MB_FRAME_TASK, task);
+}
+
+void mb_link_ask_to_stop(mb_link *link)
+{
+    send_frame(link, MB_FRAME_STOP, NULL);
+}
+
+void mb_link_hang_up(mb_link *link)
+{
+    mb_close_fd(&link->process.in_fd);
+}
+
+void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_LINK_FDS])
+{
+    bool has_input = link && link->to_worker->len > 0;
+
+    fds[0] = (struct pollfd){.fd = has_input ? link->process.in_fd : -1, .events = POLLOUT};
+    fds[1] = (struct pollfd){.fd = link ? link->process.out_fd : -1, .events = POLLIN};
+    fds[2] = (struct pollfd){.fd = link ? link->process.err_fd : -1, .events = POLLIN};
+}
+
+static void take_frame(mb_link *link, const mb_frame *frame)
+{
+    if (frame->type == MB_FRAME_HELLO && !link->greeted) {
+        link->greeted = true;
+        link->step = g_strndup(frame->payload, frame->size);
+    } else if (frame->type == MB_FRAME_OUTCOME && frame->size >= sizeof link->outcome) {
+        memcpy(&link->outcome, frame->payload, sizeof link->outcome);
+        g_string_truncate(link->output, 0);
+        append_bytes(link->output, frame->payload + sizeof link->outcome,
+                     frame->size - sizeof link->outcome);
+        link->has_outcome = (unsigned)link->outcome.status <= MB_MEMOUT;
+    }
+}
+
+void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS])
+{
+    if (fds[0].revents)
+        mb_process_write(link->process.in_fd, link->to_worker);
+    if (fds[2].revents) {
+        GString *text = link->diagnostics;
+        mb_process_read(&link->process.err_fd, text);
+        if (text->len > KEPT_DIAGNOSTICS_BYTES)
+            g_string_erase(text, 0, (gssize)(text->len - KEPT_DIAGNOSTICS_BYTES));
+    }
+    if (fds[1].revents)
+        mb_process_read(&link->process.out_fd, link->from_worker);
+    for (bool found = fds[1].revents; found;) {
+        mb_frame frame;
+        size_t used;
+        found = mb_frame_find(link->from_worker->str, link->from_worker->len, &frame, &used);
+        if (found)
+            take_frame(link, &frame);
+        g_string_erase(link->from_worker, 0, (gssize)used);
+    }
+}
+
+bool mb_link_is_over(const mb_link *link)
+{
+    return link->process.out_fd < 0 && link->process.err_fd < 0;
+}

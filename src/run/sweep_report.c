@@ -1,0 +1,144 @@
+/* What a sweep shows before it runs, and after. */
+#include "run/sweep_work.h"
+
+#include "store/audit.h"
+#include "store/summary.h"
+#include "store/sweep_paths.h"
+#include "util/stats.h"
+
+#define MAX_REPORTED_ROWS 40
+#define MAX_REPORTED_FAILURES 3
+
+static mb_value *preview_point(const mb_sweep_work *work, size_t task, const mb_needs *needs,
+                               const mb_value *layouts)
+{
+    mb_task_name name = mb_name_task(work->sweep, task);
+    mb_value *point = mb_map();
+    mb_demand demand;
+
+    mb_set(point, "invocation_id", mb_string(name.invocation.text));
+    mb_set(point, "mg_version", mb_string(name.version));
+
+    const mb_value *args = mb_set(point, "args", mb_backlog_args(work->backlog, task));
+    mb_sweep_demand(work->sweep, args, &demand, NULL);
+
+    const mb_value *layout = mb_item(layouts, mb_needs_find(needs, &demand.request));
+    mb_set(point, "command", mb_string_take(mb_command_text(work->base.program, args)));
+    mb_set(point, "slots", layout ? mb_value_ref(mb_get(layout, "slots")) : mb_list());
+    return point;
+}
+
+void mb_sweep_preview(const mb_work *base, const mb_needs *needs, const mb_value *layouts,
+                      mb_value *document)
+{
+    const mb_sweep_work *work = (const mb_sweep_work *)base;
+    const mb_sweep *sweep = work->sweep;
+
+    mb_set(document, "script", mb_string(base->program));
+    mb_set(document, "inputs", mb_value_ref(sweep->test->inputs));
+    mb_set(document, "proc_cards", mb_value_ref(sweep->test->proc_cards));
+    mb_set(document, "outputs", mb_value_ref(sweep->test->outputs));
+    mb_set(document, "stats", mb_value_ref(sweep->test->stats));
+    mb_set(document, "artifacts", mb_value_ref(sweep->test->artifacts));
+    mb_set(document, "repeat", mb_int(sweep->test->repeat));
+
+    mb_value *points = mb_set(document, "points", mb_list());
+    for (size_t cell = 0; cell < sweep->n_cells; cell++) {
+        size_t task = cell;
+        while (task < sweep->n_tasks && !mb_backlog_has(work->backlog, task))
+            task += sweep->n_cells;
+        if (task < sweep->n_tasks)
+            mb_append(points, preview_point(work, task, needs, layouts));
+    }
+}
+
+typedef struct {
+    const mb_sweep_work *work;
+    mb_value *rows;
+    gint64 n_rows;
+} tabulation;
+
+static mb_value *format_metric(const mb_ledger *ledger, const mb_group *group, size_t metric)
+{
+    g_autofree double *values = mb_group_values(ledger, group, metric);
+    mb_moments moments = mb_moments_of(values, values ? group->successes->len : 0);
+
+    if (moments.n < 2)
+        return mb_string(moments.n ? mb_format_rounded(moments.mean).text : "-");
+    return mb_string_take(g_strconcat(mb_format_rounded(moments.mean).text, " ± ",
+                                      mb_format_rounded(moments.std).text, NULL));
+}
+
+static void add_row(void *context, const mb_group *group)
+{
+    tabulation *table = context;
+    const mb_sweep *sweep = table->work->sweep;
+
+    if (++table->n_rows > MAX_REPORTED_ROWS)
+        return;
+
+    mb_value *row = mb_append(table->rows, mb_list());
+    if (sweep->n_versions > 1)
+        mb_append(row, mb_string(mb_name_task(sweep, group->task).version));
+    for (size_t i = 0; i < mb_length(group->args); i++) {
+        if (mb_grid_varies(sweep->grid, i))
+            mb_append(row, mb_value_ref(mb_item(group->args, i)));
+    }
+    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++)
+        mb_append(row, format_metric(table->work->ledger, group, metric));
+    mb_append(row,
+              mb_string_take(g_strdup_printf("%u/%u", group->successes->len, sweep->test->repeat)));
+}
+
+static mb_value *describe_failure(const mb_sweep_work *work, size_t task, mb_entry entry)
+{
+    static const char *const meanings[] = {[-MB_EXIT_BLOCKED] = "process generation failed",
+                                           [-MB_EXIT_TIMEOUT] = "timeout",
+                                           [-MB_EXIT_MEMOUT] = "memout"};
+    bool is_ours = entry.exit_code <= MB_EXIT_BLOCKED && entry.exit_code >= MB_EXIT_MEMOUT;
+    mb_task_name name = mb_name_task(work->sweep, task);
+    g_autoptr(mb_value) args = mb_ledger_args(work->ledger, task);
+    g_autofree char *label = mb_task_label(&name);
+    g_autofree char *command = mb_command_text(mb_text(work->sweep->test->script), args);
+    g_autoptr(mb_try) try = mb_try_load(work->base.folder, entry.try_after - 1);
+    mb_value *failure = mb_map();
+
+    mb_set(failure, "line",
+           mb_string_take(g_strdup_printf("%s (%s): exit code %d%s%s", label, command,
+                                          entry.exit_code, is_ours ? ", " : "",
+                                          is_ours ? meanings[-entry.exit_code] : "")));
+    if (try->logs_dir && entry.exit_code != MB_EXIT_BLOCKED) {
+        g_autofree char *logs = mb_repetition_dir(try->logs_dir, &name);
+        mb_set(failure, "stderr_path", mb_string_take(g_build_filename(logs, MB_STDERR_LOG, NULL)));
+    }
+    return failure;
+}
+
+mb_value *mb_sweep_report(const mb_work *base)
+{
+    const mb_sweep_work *work = (const mb_sweep_work *)base;
+    const mb_sweep *sweep = work->sweep;
+    mb_value *report = mb_map(), *columns = mb_set(report, "columns", mb_list());
+    tabulation table = {.work = work, .rows = mb_set(report, "rows", mb_list())};
+
+    if (sweep->n_versions > 1)
+        mb_append(columns, mb_string("mg_version"));
+    for (size_t i = 0; i < mb_length(sweep->test->args); i++) {
+        if (mb_grid_varies(sweep->grid, i))
+            mb_append(columns, mb_value_ref(mb_key(sweep->test->args, i)));
+    }
+    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++)
+        mb_append(columns, mb_string(mb_metric_name(sweep, metric)));
+    mb_append(columns, mb_string("ok"));
+    mb_each_group(work->ledger, add_row, &table);
+    mb_set(report, "n_rows", mb_int(table.n_rows));
+
+    mb_value *failures = mb_set(report, "failures", mb_list());
+    for (size_t task = 0; task < sweep->n_tasks && mb_length(failures) < MAX_REPORTED_FAILURES;
+         task++) {
+        mb_entry entry = mb_ledger_entry(work->ledger, task);
+        if (entry.exit_code != 0 && entry.exit_code != MB_EXIT_UNFINISHED)
+            mb_append(failures, describe_failure(work, task, entry));
+    }
+    return report;
+}
