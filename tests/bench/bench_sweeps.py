@@ -1,0 +1,74 @@
+"""What madbench itself costs when it runs sweeps."""
+import statistics
+import subprocess
+from pathlib import Path
+
+from cluster import Cluster
+from timing import compare
+from workspace import MADBENCH, SHARED_DATA
+
+TRIVIAL = 'echo "{\\"x\\": $1}" >"$MADBENCH_OUTPUT_FILE"'
+
+
+def define(ws, points, repeat, name="t"):
+    ws.program("scripts/s.sh", TRIVIAL)
+    ws.write(f"tests/{name}.yml", f"""
+        name: {name}
+        script: s.sh
+        args: {{n: {list(range(1, points + 1))}}}
+        outputs: [x]
+        stats: [x]
+        repeat: {repeat}
+        """)
+    return [MADBENCH, "run", f"tests/{name}.yml"]
+
+
+def bench_floor(ws):
+    source = SHARED_DATA.parent / "tools/floor.c"
+    if not source.exists():
+        print(f"\nfloor: skipped, since {source} is absent")
+        return
+    subprocess.run(["gcc", "-O2", source, "-o", ws.root / "floor"], check=True)
+    run = define(ws, 100, 30)
+    compare(ws, "3,000 repetitions of a trivial bash script", {
+        "floor.c": lambda n: [ws.root / "floor", f"floor_{n}", ws.root / "scripts/s.sh", 100, 30],
+        "madbench": run,
+        "madbench -j 2": run + ["-j", "2"],
+    })
+
+
+def bench_growth(ws):
+    compare(ws, "Ten times the work", {
+        "3,000 repetitions": define(ws, 100, 30, "small"),
+        "30,000, as ten times the points": define(ws, 1000, 30, "wide"),
+        "30,000, as ten times the repeats": define(ws, 100, 300, "deep"),
+    }, rounds=3)
+
+
+def bench_steps(ws):
+    with Cluster(nodes=1) as cluster:
+        ws.use(cluster)
+        ws.env["SLURM_JOB_ID"] = cluster.allocate("--exclusive", "--mem=0")
+        ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
+        run = define(ws, 100, 5) + ws.options
+        compare(ws, "500 repetitions inside one allocation", {
+            "loop of srun": ["bash", "-ec", "for n in {1..500}; do "
+                             "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
+            "madbench --launch step": run + ["--launch", "step"],
+            "madbench --launch packed": run + ["--launch", "packed"],
+        }, rounds=3)
+
+
+def bench_accuracy(ws):
+    print("\nwall_s beside hyperfine (mean ± standard deviation)")
+    for seconds, count in (("0.01", 200), ("1", 10)):
+        ws.write("tests/t.yml", f"{{name: t, script: /bin/sleep, args: {{s: {seconds}}}, "
+                                f"repeat: {count}}}")
+        ours = [float(row["wall_s"]) for row in ws.run().measurements()]
+        subprocess.run(["hyperfine", "-N", f"--runs={count}", "--export-csv=h.csv",
+                        f"/bin/sleep {seconds}"], cwd=ws.root, env=ws.env, check=True,
+                       capture_output=True)
+        _, mean, deviation, *_ = Path(ws.root / "h.csv").read_text().splitlines()[1].split(",")
+        print(f"  sleep {seconds:5} madbench {statistics.mean(ours):.6f} ± "
+              f"{statistics.stdev(ours):.6f} s, hyperfine {float(mean):.6f} ± "
+              f"{float(deviation):.6f} s")
