@@ -7,7 +7,6 @@
 #include "local/local.h"
 #include "run/fleet_record.h"
 #include "slurm/steps.h"
-#include "store/fingerprint.h"
 #include "util/files.h"
 #include "util/number.h"
 #include "util/signals.h"
@@ -123,6 +122,8 @@ bool mb_attempt_open(mb_attempt *attempt, const mb_value *slurm, GError **error)
         g_autoptr(GPtrArray) parents = work->ops->scratch_parents(work);
         work->folder =
             mb_run_folder_claim(work->workspace, work->name, parents, work->file->source, error);
+        if (work->folder)
+            mb_run_folder_nest_tries(work->folder, work->tries_subdir);
     }
     mb_try_free(attempt->try);
     attempt->try = work->folder ? mb_try_claim(work->folder, error) : NULL;
@@ -158,7 +159,7 @@ void mb_attempt_withdraw(mb_attempt *attempt, bool keep_logs)
         mb_remove_tree(attempt->try->dir);
         mb_remove_tree(attempt->try->logs_dir);
         mb_remove_tree(archive);
-        mb_metadata_write(work->folder, work->name, NULL);
+        work->ops->write_metadata(work, NULL);
         g_clear_pointer(&attempt->try, mb_try_free);
     }
     if (!attempt->is_new_run || !work->folder)
@@ -196,7 +197,7 @@ bool mb_attempt_begin(mb_attempt *attempt, GError **error)
     if (!work->ops->seal(work, try, error))
         return false;
     record_runner(attempt);
-    return mb_try_save(try, error) && mb_metadata_write(work->folder, work->name, error);
+    return mb_try_save(try, error) && work->ops->write_metadata(work, error);
 }
 
 bool mb_attempt_execute(mb_attempt *attempt, GError **error)
@@ -226,7 +227,7 @@ bool mb_attempt_close_results(mb_attempt *attempt, GError **error)
     uint64_t total_ns = attempt->started_ns ? mb_now_ns() - attempt->started_ns : 0;
     const char *reason = mb_get_text(attempt->try->record, "reason");
     bool closed = work->ops->close_results(work, attempt->try, false, error) &&
-                  mb_metadata_write(work->folder, work->name, error);
+                  work->ops->write_metadata(work, error);
     g_autofree char *line = g_strdup_printf(
         "\n[madbench] Run %s in %ss%s%s\n",
         mb_try_ending(attempt->try) == MB_TRY_FINISHED ? "complete" : "stopped",
@@ -261,6 +262,5 @@ bool mb_repair_latest_try(mb_work *work, GError **error)
     }
     mb_try_set_ending(try, work->n_selected ? MB_TRY_STOPPED : MB_TRY_FINISHED, NULL);
     return work->ops->close_results(work, try, true, error) &&
-           mb_metadata_write(work->folder, work->name, error) &&
-           mb_attempt_close_logs(work, try, error);
+           work->ops->write_metadata(work, error) && mb_attempt_close_logs(work, try, error);
 }

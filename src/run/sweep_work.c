@@ -2,6 +2,7 @@
 
 #include "config/script.h"
 #include "store/audit.h"
+#include "store/fingerprint.h"
 #include "store/summary.h"
 #include "store/sweep_paths.h"
 #include "util/files.h"
@@ -162,6 +163,11 @@ static bool execute(mb_work *base, const mb_try *try, mb_scheduler *scheduler, G
            mb_sweep_measure(work, try, scheduler, error);
 }
 
+static bool write_metadata(const mb_work *base, GError **error)
+{
+    return mb_metadata_write(base->folder, base->name, error);
+}
+
 static bool close_results(mb_work *base, const mb_try *try, bool died, GError **error)
 {
     mb_sweep_work *work = (mb_sweep_work *)base;
@@ -207,6 +213,7 @@ mb_work *mb_sweep_work_take(mb_test_file *file, mb_narrator *narrator, GError **
                                     .stage = mb_sweep_stage,
                                     .seal = mb_sweep_seal,
                                     .execute = execute,
+                                    .write_metadata = write_metadata,
                                     .close_results = close_results,
                                     .close_logs = close_logs,
                                     .preview = mb_sweep_preview,

@@ -24,6 +24,7 @@ mb_work *mb_work_from_run(const char *path, const mb_workspace *workspace, mb_na
         return NULL;
     if (workspace)
         mb_run_folder_find_logs(folder, workspace, work->name);
+    mb_run_folder_nest_tries(folder, work->tries_subdir);
     work->folder = g_steal_pointer(&folder);
     return work->ops->catch_up(work, false, error) ? g_steal_pointer(&work) : NULL;
 }

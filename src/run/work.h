@@ -34,6 +34,9 @@ typedef struct {
 
     bool (*execute)(mb_work *work, const mb_try *try, mb_scheduler *scheduler, GError **error);
 
+    /* Brings metadata.yml up to date with the tries' records. */
+    bool (*write_metadata)(const mb_work *work, GError **error);
+
     /* Derives a try's result files from its rows, be it ours or one that `died`. */
     bool (*close_results)(mb_work *work, const mb_try *try, bool died, GError **error);
     bool (*close_logs)(mb_work *work, const mb_try *try, GError **error);
@@ -52,7 +55,8 @@ typedef struct {
 struct mb_work {
     const mb_work_ops *ops;
     const char *name;
-    const char *plot; /* the test's plot module, or NULL */
+    const char *plot;         /* the test's plot module, or NULL */
+    const char *tries_subdir; /* of the run's folder; NULL if the tries lie in that itself */
     const mb_test_file *file;
     const mb_workspace *workspace; /* NULL if there is none, which allows only reading */
     mb_narrator *narrator;

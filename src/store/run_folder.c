@@ -26,6 +26,7 @@ static mb_run_folder *new_folder(const mb_workspace *workspace, const char *name
                                                      g_get_host_name(), timestamp.text),
                               .timestamp = g_strdup(timestamp.text),
                               .lock_fd = -1};
+    folder->tries_dir = g_strdup(folder->dir);
     mb_run_folder_find_logs(folder, workspace, name);
     return folder;
 }
@@ -135,6 +136,7 @@ mb_run_folder *mb_run_folder_open(const char *path, GError **error)
                      path);
         return NULL;
     }
+    folder->tries_dir = g_strdup(folder->dir);
     folder->timestamp = find_timestamp(folder->dir);
     if (!folder->timestamp) {
         mb_set_error(error, MB_ERROR_INVALID,
@@ -150,12 +152,19 @@ void mb_run_folder_find_logs(mb_run_folder *folder, const mb_workspace *workspac
     folder->logs_dir = g_build_filename(workspace->logs_dir, name, strrchr(folder->dir, '/'), NULL);
 }
 
+void mb_run_folder_nest_tries(mb_run_folder *folder, const char *subdir)
+{
+    g_free(folder->tries_dir);
+    folder->tries_dir = g_build_filename(folder->dir, subdir, NULL);
+}
+
 void mb_run_folder_free(mb_run_folder *folder)
 {
     if (!folder)
         return;
     mb_run_folder_unlock(folder);
     g_free(folder->dir);
+    g_free(folder->tries_dir);
     g_free(folder->logs_dir);
     g_free(folder->timestamp);
     g_free(folder);

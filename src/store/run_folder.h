@@ -8,6 +8,7 @@
 /* All paths are absolute. */
 typedef struct {
     char *dir;
+    char *tries_dir; /* holds try_0 and so on */
     char *logs_dir;  /* NULL until mb_run_folder_find_logs */
     char *timestamp; /* of the run, as in its name */
     int lock_fd;
@@ -25,6 +26,9 @@ mb_run_folder *mb_run_folder_imagine(const mb_workspace *workspace, const char *
 mb_run_folder *mb_run_folder_open(const char *path, GError **error);
 void mb_run_folder_find_logs(mb_run_folder *folder, const mb_workspace *workspace,
                              const char *name);
+
+/* For a format that keeps its tries in a subfolder. NULL changes nothing. */
+void mb_run_folder_nest_tries(mb_run_folder *folder, const char *subdir);
 
 /* Releases the lock too. */
 void mb_run_folder_free(mb_run_folder *folder);

@@ -36,7 +36,7 @@ static int compare_numbers(const void *a, const void *b)
 
 GArray *mb_try_numbers(const mb_run_folder *folder)
 {
-    g_autoptr(GDir) dir = g_dir_open(folder->dir, 0, NULL);
+    g_autoptr(GDir) dir = g_dir_open(folder->tries_dir, 0, NULL);
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(unsigned));
     unsigned number;
 
@@ -57,7 +57,7 @@ unsigned mb_try_next_number(const mb_run_folder *folder)
 
 char *mb_try_dir(const mb_run_folder *folder, unsigned number)
 {
-    return g_strdup_printf("%s/try_%u", folder->dir, number);
+    return g_strdup_printf("%s/try_%u", folder->tries_dir, number);
 }
 
 mb_try *mb_try_load(const mb_run_folder *folder, unsigned number)
