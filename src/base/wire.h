@@ -21,6 +21,10 @@ typedef struct {
 #define MB_FRAME_END '\n'
 #define MB_MAX_FRAME_BYTES (8U << 20)
 
+/* A worker that runs one task may find its payload here instead, in hexadecimal. srun forwards
+ * stdin only 10 ms after a step has begun, which would add a third to the cost of each. */
+#define MB_TASK_VARIABLE "MADBENCH_WORKER_TASK"
+
 typedef struct {
     mb_frame_type type;
     const char *payload;

@@ -6,11 +6,33 @@
 #include "util/text.h"
 
 #define KEPT_DIAGNOSTICS_BYTES 8192
+#define MAX_INLINE_TASK_BYTES 16384
 
-mb_link *mb_link_start(const mb_backend *backend, const char *node, GError **error)
+static void append_bytes(void *string, const void *bytes, size_t size)
+{
+    g_string_append_len(string, bytes, (gssize)size);
+}
+
+/* NULL if the task must go through stdin. */
+static char **environment_with(const mb_backend *backend, const mb_task *task)
+{
+    g_autoptr(GString) payload = g_string_new(NULL);
+    g_autoptr(GString) hex = g_string_new(NULL);
+
+    mb_task_encode(task, append_bytes, payload);
+    if (!backend->worker_per_task || !backend->environment || payload->len > MAX_INLINE_TASK_BYTES)
+        return NULL;
+    for (size_t i = 0; i < payload->len; i++)
+        g_string_append_printf(hex, "%02x", (guchar)payload->str[i]);
+    return g_environ_setenv(g_strdupv(backend->environment), MB_TASK_VARIABLE, hex->str, TRUE);
+}
+
+mb_link *mb_link_start(const mb_backend *backend, const char *node, const mb_task *task,
+                       GError **error)
 {
     g_autoptr(mb_link) link = g_new0(mb_link, 1);
     g_autoptr(GPtrArray) argv = mb_texts_new();
+    g_auto(GStrv) with_task = environment_with(backend, task);
 
     link->to_worker = g_string_new(NULL);
     link->from_worker = g_string_new(NULL);
@@ -18,8 +40,11 @@ mb_link *mb_link_start(const mb_backend *backend, const char *node, GError **err
     link->output = g_string_new(NULL);
     backend->ops->worker_command(backend, node, argv);
     if (!mb_process_start(&link->process, mb_texts_vector(argv),
-                          (const char *const *)backend->environment, error))
+                          (const char *const *)(with_task ? with_task : backend->environment),
+                          error))
         return NULL;
+    if (!with_task)
+        mb_link_send(link, task);
     return g_steal_pointer(&link);
 }
 
@@ -34,11 +59,6 @@ void mb_link_free(mb_link *link)
     g_string_free(link->output, TRUE);
     g_free(link->step);
     g_free(link);
-}
-
-static void append_bytes(void *string, const void *bytes, size_t size)
-{
-    g_string_append_len(string, bytes, (gssize)size);
 }
 
 /* `task` is NULL for a frame without a payload. */

@@ -20,7 +20,9 @@ typedef struct {
     GString *output;
 } mb_link;
 
-mb_link *mb_link_start(const mb_backend *backend, const char *node, GError **error);
+/* Starts a worker on its first task. */
+mb_link *mb_link_start(const mb_backend *backend, const char *node, const mb_task *task,
+                       GError **error);
 
 /* Kills what is left of the command. */
 void mb_link_free(mb_link *link);

@@ -77,28 +77,28 @@ static bool launch(mb_scheduler *scheduler, mb_seat *seat, GError **error)
 {
     const mb_demand *demand = &seat->assignment->ticket.demand;
     const mb_slot *slot = seat->slot;
-
-    if (!seat->link &&
-        !(seat->link = mb_link_start(scheduler->fleet->backend, seat->node->name, error)))
-        return false;
-
     g_auto(mb_order) order = describe(scheduler, seat->assignment);
+
     for (guint i = 0; i < slot->env->len; i++)
         g_ptr_array_add(order.env, g_strdup(slot->env->pdata[i]));
     seat->started_s = time(NULL);
-    mb_link_send(seat->link, &(mb_task){.argv = mb_texts_vector(order.argv),
-                                        .env = mb_texts_vector(order.env),
-                                        .work_dir = order.work_dir,
-                                        .fresh_work_dir = order.fresh_work_dir,
-                                        .stdout_path = order.stdout_path,
-                                        .stderr_path = order.stderr_path,
-                                        .output_path = order.output_path,
-                                        .cpus = slot->bound ? slot->cpus : NULL,
-                                        .numa = slot->bound ? slot->numa : NULL,
-                                        .cgroup = mb_get_text(seat->node->survey, "cgroup"),
-                                        .timeout_ns = demand->timeout_ns,
-                                        .memory_bytes = demand->memory_bytes});
-    return true;
+    mb_task task = {.argv = mb_texts_vector(order.argv),
+                    .env = mb_texts_vector(order.env),
+                    .work_dir = order.work_dir,
+                    .fresh_work_dir = order.fresh_work_dir,
+                    .stdout_path = order.stdout_path,
+                    .stderr_path = order.stderr_path,
+                    .output_path = order.output_path,
+                    .cpus = slot->bound ? slot->cpus : NULL,
+                    .numa = slot->bound ? slot->numa : NULL,
+                    .cgroup = mb_get_text(seat->node->survey, "cgroup"),
+                    .timeout_ns = demand->timeout_ns,
+                    .memory_bytes = demand->memory_bytes};
+    if (seat->link)
+        mb_link_send(seat->link, &task);
+    else
+        seat->link = mb_link_start(scheduler->fleet->backend, seat->node->name, &task, error);
+    return seat->link != NULL;
 }
 
 static bool admit_next(mb_scheduler *scheduler, GError **error)

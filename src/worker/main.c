@@ -94,23 +94,43 @@ static bool run_and_reply(const mb_task *task, reply *out)
     return end_frame(out);
 }
 
-static bool serve_task(reply *out)
+/* Takes the payload, which is NULL if it could not be had. */
+static bool serve_payload(char *payload, size_t size, reply *out)
+{
+    mb_task task;
+    void *words = payload ? mb_task_decode(payload, size, &task) : NULL;
+    bool served = words && run_and_reply(&task, out);
+
+    free(words);
+    free(payload);
+    return served;
+}
+
+static bool serve_from_environment(const char *hex, reply *out)
+{
+    size_t size = strlen(hex) / 2;
+    char *payload = malloc(size + 1);
+
+    for (size_t i = 0; payload && i < size; i++)
+        payload[i] = (char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    unsetenv(MB_TASK_VARIABLE);
+    return serve_payload(payload, size, out);
+}
+
+static bool serve_from_stdin(reply *out)
 {
     mb_frame_header header, expected = mb_frame_header_for(MB_FRAME_TASK, 0);
-    mb_task task;
 
     if (!mb_events_read(&header, sizeof header) || header.size > MB_MAX_FRAME_BYTES ||
         memcmp(&header, &expected, offsetof(mb_frame_header, size)) != 0)
         return false;
 
     char *payload = malloc((size_t)header.size + 1);
-    void *words = payload && mb_events_read(payload, (size_t)header.size + 1)
-                      ? mb_task_decode(payload, header.size, &task)
-                      : NULL;
-    bool served = words && run_and_reply(&task, out);
-    free(words);
-    free(payload);
-    return served;
+    if (payload && !mb_events_read(payload, (size_t)header.size + 1)) {
+        free(payload);
+        return false;
+    }
+    return serve_payload(payload, header.size, out);
 }
 
 static bool say_hello(reply *out)
@@ -144,7 +164,10 @@ int main(int argc, char **argv)
 
     static reply out = {.fd = STDOUT_FILENO};
     bool serving = say_hello(&out);
+    const char *given = once ? getenv(MB_TASK_VARIABLE) : NULL;
+    if (serving && given)
+        return !serve_from_environment(given, &out);
     while (serving)
-        serving = serve_task(&out) && !once && mb_events_stop() == MB_CARRY_ON;
+        serving = serve_from_stdin(&out) && !once && mb_events_stop() == MB_CARRY_ON;
     return 0;
 }
