@@ -8,9 +8,11 @@
 typedef struct hwloc_bitmap_s mb_bitmap;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_bitmap, hwloc_bitmap_free)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here. */
 #define MB_EACH_BIT(index, bitmap)                                                                 \
     for (int index = hwloc_bitmap_first(bitmap); (index) >= 0;                                     \
          (index) = hwloc_bitmap_next(bitmap, index))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct {
     mb_bitmap *cpus; /* its granted hardware threads */

@@ -129,14 +129,9 @@ static void describe(void *context, size_t version, unsigned warmup, mb_order *o
 {
     const generation *job = context;
     const char *name = mb_sweep_version(job->work->sweep, version);
-    g_autofree char *copy = mb_sweep_card_copy(job->work, version, job->card);
 
     g_ptr_array_add(order->argv, mb_workspace_madgraph(job->work->base.workspace, name));
-    /* MadGraph splits its command line at blanks, so the workspace's path may have to stay out. */
-    if (strpbrk(copy, " \t'\"#;"))
-        mb_texts_add(order->argv, "..%s", g_strrstr(copy, "/" MB_CARDS_DIR "/"));
-    else
-        g_ptr_array_add(order->argv, g_strdup(copy));
+    g_ptr_array_add(order->argv, mb_sweep_card_copy(job->work, version, job->card));
     order->work_dir = mb_sweep_scratch(job->work, version, MB_PROCESSES_DIR);
     order->stdout_path = log_path(job, version, MB_STDOUT_LOG);
     order->stderr_path = log_path(job, version, MB_STDERR_LOG);
@@ -169,6 +164,7 @@ static char *find_fault(const generation *job, size_t version, const mb_measurem
     g_autofree char *complaint = mb_madgraph_complaint(stdout_text, stderr_text);
     g_autofree char *processes = mb_sweep_scratch(job->work, version, MB_PROCESSES_DIR);
     g_autoptr(GPtrArray) folders = named_folders(job, version);
+    bool has_space = strchr(processes, ' ') || strchr(job->work->base.workspace->root, ' ');
     uint64_t deadline_ns = mb_now_ns() + (measurement->slurm_step ? MB_SHARED_FILE_PATIENCE_NS : 0);
 
     if (complaint)
@@ -179,8 +175,11 @@ static char *find_fault(const generation *job, size_t version, const mb_measurem
         const char *name = folders->pdata[i];
         g_autofree char *path = mb_path_from(processes, name);
         if (*name ? !mb_path_await(path, deadline_ns) : !has_any_folder(processes))
-            return g_strdup_printf("MadGraph did not make the folder %s",
-                                   *name ? name : "that the card asks for");
+            return g_strdup_printf("MadGraph did not make the folder %s%s",
+                                   *name ? name : "that the card asks for",
+                                   has_space ? "; it cannot work below a path with a space, so "
+                                               "move the workspace and the workdir"
+                                             : "");
     }
     return NULL;
 }

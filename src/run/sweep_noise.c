@@ -39,7 +39,7 @@ static void inspect_metric(search *state, const mb_group *group, size_t metric)
     double jitter = metric + 1 == mb_n_metrics(sweep) ? WALL_JITTER_S : 0;
     size_t outlier;
 
-    if (moments.n < 3)
+    if (!values || moments.n < 3)
         return;
     if (mb_find_outlier(values, moments.n, &outlier) &&
         fabs(values[outlier] - moments.mean) > jitter) {

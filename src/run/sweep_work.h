@@ -24,8 +24,8 @@ mb_work *mb_sweep_work_take(mb_test_file *file, mb_narrator *narrator, GError **
 /* A version's scratch folder, or the `entry` in it unless that is NULL. */
 char *mb_sweep_scratch(const mb_sweep_work *work, size_t version, const char *entry);
 
-/* Reports a row that has just been read; an mb_row_listener. */
-void mb_sweep_announce(void *work, const mb_row *row);
+/* Reports a row that has just been read; an mb_row_listener whose context is the work. */
+void mb_sweep_announce(void *context, const mb_row *row);
 
 /* The script's path, without checking it. */
 char *mb_sweep_script(const mb_sweep_work *work);
