@@ -55,11 +55,17 @@ static mb_node_health check_node(mb_backend *backend, const char *node)
                                                                                   : MB_NODE_GONE;
 }
 
-static bool blames_memory(const char *diagnostics)
+static mb_worker_fate read_fate(const char *diagnostics)
 {
-    return strstr(diagnostics, "Out Of Memory") || strstr(diagnostics, "oom-kill") ||
-           strstr(diagnostics, "oom_kill") || strstr(diagnostics, "exceeded memory limit") ||
-           strstr(diagnostics, "Exceeded job memory limit");
+    static const char *const memory_signs[] = {"Out Of Memory", "oom-kill", "oom_kill",
+                                               "exceeded memory limit",
+                                               "Exceeded job memory limit"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(memory_signs); i++) {
+        if (strstr(diagnostics, memory_signs[i]))
+            return MB_FATE_OUT_OF_MEMORY;
+    }
+    return strstr(diagnostics, "task 0: Killed") ? MB_FATE_KILLED : MB_FATE_UNSAID;
 }
 
 static mb_value *survey_here(const mb_value *request, GError **error)
@@ -220,7 +226,7 @@ mb_backend *mb_slurm_backend_new(gint64 job_id, bool packed)
     static const mb_backend_ops ops = {.survey = survey,
                                        .worker_command = worker_command,
                                        .check_node = check_node,
-                                       .blames_memory = blames_memory,
+                                       .read_fate = read_fate,
                                        .free = free_backend};
     slurm_backend *slurm = g_new(slurm_backend, 1);
 

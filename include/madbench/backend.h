@@ -18,6 +18,12 @@ typedef enum {
     MB_NODE_UNKNOWN, /* nobody answers now; ask again later */
 } mb_node_health;
 
+typedef enum {
+    MB_FATE_UNSAID,
+    MB_FATE_KILLED, /* so the worker did start, even if nothing of it reached us */
+    MB_FATE_OUT_OF_MEMORY,
+} mb_worker_fate;
+
 typedef struct {
     /* Called once, first. Returns a list with an mb_survey of each node that answered. */
     mb_value *(*survey)(mb_backend *backend, const mb_backend_plan *plan,
@@ -29,8 +35,8 @@ typedef struct {
     /* Optional. Asked after a worker failed to start. */
     mb_node_health (*check_node)(mb_backend *backend, const char *node);
 
-    /* Optional. Whether what the command wrote on stderr says that it was killed for memory. */
-    bool (*blames_memory)(const char *diagnostics);
+    /* Optional. What the command, which has ended, said on stderr about the worker. */
+    mb_worker_fate (*read_fate)(const char *diagnostics);
 
     void (*free)(mb_backend *backend);
 } mb_backend_ops;

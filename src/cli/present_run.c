@@ -29,7 +29,9 @@ static void print_summary(const mb_value *report, FILE *stream)
     fputc('\n', stream);
     mb_table_print(table, stream);
     if (n_hidden > 0)
-        mb_print_line(stream, "... and %" G_GINT64_FORMAT " more in summary.csv", n_hidden);
+        mb_print_line(stream, "... and %" G_GINT64_FORMAT " more in %s", n_hidden,
+                      mb_get(report, "table_file") ? mb_get_text(report, "table_file")
+                                                   : "summary.csv");
     fputc('\n', stream);
 }
 

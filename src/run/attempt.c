@@ -91,7 +91,8 @@ mb_value *mb_attempt_record(mb_attempt *attempt, unsigned number)
     work->ops->describe(work, record);
     if (number > 0)
         mb_set(record, "retry_of",
-               mb_string_take(g_strdup_printf("try_%u/failed.yml", number - 1)));
+               mb_string_take(g_strdup_printf("try_%u%s", number - 1,
+                                              work->tries_subdir ? "" : "/failed.yml")));
     mb_set(record, "note", attempt->note ? mb_string(attempt->note) : NULL);
     if (attempt->chain_start < number)
         mb_set(record, "continues",

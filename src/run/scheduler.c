@@ -105,7 +105,8 @@ static bool admit_next(mb_scheduler *scheduler, GError **error)
 {
     const mb_stage *stage = scheduler->stage;
 
-    while (g_queue_is_empty(&scheduler->waiting) && scheduler->next_task < stage->n_tasks) {
+    while (g_queue_is_empty(&scheduler->waiting) && scheduler->next_task < stage->n_tasks &&
+           !mb_signals_received()) {
         mb_assignment next = {.task = scheduler->next_task++};
         if (!stage->admit(stage->context, next.task, &next.ticket, error))
             return false;
@@ -170,10 +171,17 @@ static bool fail_setup(const mb_scheduler *scheduler, const mb_seat *seat, GErro
                          seat->node->name);
 }
 
+static mb_worker_fate fate_of(const mb_scheduler *scheduler, const mb_link *link)
+{
+    const mb_backend_ops *ops = scheduler->fleet->backend->ops;
+
+    return ops->read_fate && mb_link_is_over(link) ? ops->read_fate(link->diagnostics->str)
+                                                   : MB_FATE_UNSAID;
+}
+
 /* Only the worker's word makes a success. Without it, Slurm's can only say how it failed. */
 static mb_outcome judge(const mb_scheduler *scheduler, const mb_seat *seat)
 {
-    const mb_backend_ops *ops = scheduler->fleet->backend->ops;
     const mb_link *link = seat->link;
     mb_outcome outcome = {.status = scheduler->stopping ? MB_INTERRUPTED : MB_LOST,
                           .exit_code = MB_EXIT_UNFINISHED,
@@ -181,8 +189,7 @@ static mb_outcome judge(const mb_scheduler *scheduler, const mb_seat *seat)
 
     if (link->has_outcome)
         outcome = link->outcome;
-    if (outcome.status != MB_TIMEOUT && ops->blames_memory && mb_link_is_over(link) &&
-        ops->blames_memory(link->diagnostics->str)) {
+    if (outcome.status != MB_TIMEOUT && fate_of(scheduler, link) == MB_FATE_OUT_OF_MEMORY) {
         outcome.status = MB_MEMOUT;
         outcome.exit_code = MB_EXIT_MEMOUT;
     }
@@ -243,7 +250,7 @@ static bool attend(mb_scheduler *scheduler, mb_seat *seat, GError **error)
         return fail_setup(scheduler, seat, error);
 
     bool recorded = true;
-    if (seat->assignment && link->greeted) {
+    if (seat->assignment && (link->greeted || fate_of(scheduler, link) != MB_FATE_UNSAID)) {
         recorded = conclude(scheduler, seat, error);
     } else if (seat->assignment) {
         if (!scheduler->stopping)
@@ -328,11 +335,13 @@ bool mb_scheduler_run(mb_scheduler *scheduler, const mb_stage *stage, GError **e
     scheduler->stage = stage;
     scheduler->next_task = 0;
     scheduler->warmth = warmth_of_points;
-    scheduler->needs_refresh = false;
+    scheduler->needs_refresh = stage->starts_stale;
     for (;;) {
         notice_stop(scheduler);
         if (!fill_seats(scheduler, error))
             return false;
+        if (scheduler->next_task < stage->n_tasks)
+            notice_stop(scheduler);
         if (scheduler->seats->n_busy == 0 &&
             (scheduler->stopping || g_queue_is_empty(&scheduler->waiting)))
             return abandon_waiting(scheduler, error);

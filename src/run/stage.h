@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     void *context;
     size_t n_tasks, n_points;
+    bool starts_stale; /* a refresh is due even before the first record */
 
     /* Called once per task, in order. */
     bool (*admit)(void *context, size_t task, mb_ticket *ticket, GError **error);

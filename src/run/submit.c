@@ -65,21 +65,46 @@ static bool explain_refusal(GError **error, const mb_value *shape, const mb_valu
                    refusal->message, asked_text, names_text);
 }
 
+/* NULL if the shape names several. */
+static const mb_value *partition_of(const mb_value *shape, const mb_value *cluster)
+{
+    const mb_value *partitions = mb_get(cluster, "partitions");
+
+    if (mb_get(shape, "partition"))
+        return mb_get(partitions, mb_get_text(shape, "partition"));
+    for (size_t i = 0; i < mb_length(partitions); i++) {
+        if (mb_is_true(mb_get(mb_item(partitions, i), "default")))
+            return mb_item(partitions, i);
+    }
+    return NULL;
+}
+
+/* Slurm would take such a job, and leave it pending for ever. A QOS may lift the limits. */
+static bool check_partition_limits(const mb_value *shape, const mb_value *cluster, GError **error)
+{
+    const mb_value *partition = mb_get(shape, "qos") ? NULL : partition_of(shape, cluster);
+
+    if (mb_get_int(shape, "minutes", 0) > mb_get_int(partition, "max_minutes", G_MAXINT64))
+        return mb_fail(
+            error, MB_ERROR_INVALID,
+            "the job would never start (PartitionTimeLimit): it asks for %s minutes, and "
+            "the partition allows %s. Lower --time; the sweep goes on in further jobs",
+            mb_get_text(shape, "minutes"), mb_get_text(partition, "max_minutes"));
+    if (mb_get_int(shape, "nodes", 0) > mb_get_int(partition, "max_nodes", G_MAXINT64))
+        return mb_fail(error, MB_ERROR_INVALID,
+                       "the job would never start (PartitionNodeLimit): it asks for %s nodes, and "
+                       "the partition allows %s. Lower --nodes",
+                       mb_get_text(shape, "nodes"), mb_get_text(partition, "max_nodes"));
+    return true;
+}
+
 /* Time enough to stop, close the try and submit the next. Slurm may warn 30 s earlier still. */
 static gint64 warning_seconds(const mb_value *shape, const mb_value *cluster)
 {
-    const mb_value *partitions = mb_get(cluster, "partitions");
-    const mb_value *partition = NULL;
-
-    for (size_t i = 0; !partition && i < mb_length(partitions); i++) {
-        if (mb_get(shape, "partition")
-                ? mb_value_equal(mb_get(shape, "partition"), mb_key(partitions, i))
-                : mb_is_true(mb_get(mb_item(partitions, i), "default")))
-            partition = mb_item(partitions, i);
-    }
-
+    const mb_value *partition = partition_of(shape, cluster);
     gint64 usual =
         mb_get_int(partition, "default_minutes", mb_get_int(partition, "max_minutes", 60));
+
     return CLAMP(mb_get_int(shape, "minutes", usual) * 3, 10, 120);
 }
 
@@ -207,6 +232,8 @@ bool mb_submit(mb_attempt *attempt, gint64 after_job, GError **error)
 
     if (!forecast)
         return cluster && explain_refusal(error, shape, cluster);
+    if (!check_partition_limits(shape, cluster, error))
+        return false;
     mb_set(slurm, "job_id", mb_null());
     mb_set(slurm, "submission", mb_string_take(g_strconcat("madbench-", id, NULL)));
     if (!mb_attempt_open(attempt, slurm, error))

@@ -113,7 +113,9 @@ static char *find_timestamp(const char *dir)
 
     /* The folder has been renamed. */
     g_autofree char *path = g_build_filename(dir, "try_0", "try.yml", NULL);
-    g_autoptr(mb_value) record = mb_yaml_load(path, NULL);
+    g_autofree char *nested = g_build_filename(dir, "attempts", "try_0", "try.yml", NULL);
+    g_autoptr(mb_value) record =
+        mb_yaml_load(g_file_test(path, G_FILE_TEST_EXISTS) ? path : nested, NULL);
     const char *recorded = mb_get_text(record, "timestamp");
     return recorded && is_timestamp(recorded) ? g_strndup(recorded, TIMESTAMP_LENGTH) : NULL;
 }

@@ -121,7 +121,7 @@ class Workspace:
         if input is not None:
             keywords["stdin"] = subprocess.PIPE
         process = self.start(*words, **keywords)
-        out, err = process.communicate(input, timeout=300)
+        out, err = process.communicate(input, timeout=200)
         assert process.returncode == status, f"{out}\n{err}"
         return subprocess.CompletedProcess(words, status, out, err)
 

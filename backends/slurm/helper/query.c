@@ -126,6 +126,8 @@ static mb_value *describe_partition(const partition_info_t *partition)
     mb_set(entry, "up", mb_bool(partition->state_up == PARTITION_UP));
     if (partition->max_time != INFINITE)
         mb_set(entry, "max_minutes", mb_int(partition->max_time));
+    if (partition->max_nodes != INFINITE)
+        mb_set(entry, "max_nodes", mb_int(partition->max_nodes));
     if (has_default)
         mb_set(entry, "default_minutes", mb_int(partition->default_time));
     mb_set(entry, "nodes", expand_nodes(partition->nodes));
