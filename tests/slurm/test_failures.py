@@ -93,7 +93,7 @@ def test_a_repetition_that_is_lost_twice_is_recorded_as_lost(ws, cluster):
 def test_a_step_that_slurm_reports_as_out_of_memory_is_memout(ws, cluster):
     # The real message needs a memory cgroup, so the step itself says it, on its own stderr.
     ws.define(script='echo "slurmstepd: error: Detected 1 oom_kill event in StepId=1.1." '
-                     '>/proc/$PPID/fd/2; kill -KILL $PPID')
+                     '>/proc/$PPID/fd/2; sleep 0.5; kill -KILL $PPID')
     run = ws.run(status=1)
     assert (run.measurements()[0]["status"], run.column("exit_code")) == ("memout", ["-5"])
 
