@@ -53,7 +53,8 @@ static void describe_job(job_desc_msg_t *job, const mb_value *request)
     job->features = text(request, "constraint");
     job->reservation = text(request, "reservation");
     job->dependency = text(request, "dependency");
-    job->work_dir = text(request, "work_dir");
+    /* Recent releases want one even for a job that is only being checked. */
+    job->work_dir = text(request, "work_dir") ? text(request, "work_dir") : "/";
     if (mb_get_int(request, "minutes", 0) > 0)
         job->time_limit = (uint32_t)mb_get_int(request, "minutes", 0);
     describe_resources(job, request);
