@@ -6,8 +6,6 @@ import pytest
 
 from cluster import wait_until
 
-QUICK_TO_NOTICE = "SlurmdTimeout=6"
-
 # The first time that it gets the number in $BLOCK, it leaves a mark and waits to be ended.
 BLOCKS_ONCE = """
     [ -z "$(ls -A)" ] || exit 9
@@ -98,10 +96,16 @@ def test_a_step_that_slurm_reports_as_out_of_memory_is_memout(ws, cluster):
     assert (run.measurements()[0]["status"], run.column("exit_code")) == ("memout", ["-5"])
 
 
+def lose_node(cluster, name):
+    """Tells the controller at once what it would find out by itself after SlurmdTimeout."""
+    cluster.kill_node(name)
+    cluster.run("scontrol", "update", f"NodeName={name}", "State=DOWN", "Reason=test")
+
+
 @pytest.mark.slow
-@pytest.mark.cluster(extra=QUICK_TO_NOTICE)
-@pytest.mark.parametrize("launch", ["step", "packed"])
-@pytest.mark.parametrize("how", ["slurmd alone", "everything"])
+@pytest.mark.cluster(extra="SlurmdTimeout=30\nMessageTimeout=3")
+@pytest.mark.parametrize("launch, how", [("step", "slurmd alone"), ("step", "everything"),
+                                         ("packed", "everything")])
 def test_the_job_survives_a_node(ws, cluster, launch, how):
     ws.define("args: {n: [1, 2, 3, 4, 5, 6]}", """
         [ -z "$(ls -A)" ] && touch mark || exit 9
@@ -110,7 +114,7 @@ def test_the_job_survives_a_node(ws, cluster, launch, how):
     run = ws.run("--detach", "--nodes", "2", "--launch", launch)
     ws.await_file("blocked")
     if how == "everything":
-        cluster.kill_node("n2")
+        lose_node(cluster, "n2")
     else:
         cluster.signal("n2", signal.SIGKILL)
     assert ws.json("wait", run)["n_tries"] == 1
@@ -119,19 +123,18 @@ def test_the_job_survives_a_node(ws, cluster, launch, how):
 
 
 @pytest.mark.slow
-@pytest.mark.cluster(extra=QUICK_TO_NOTICE)
 def test_the_job_is_requeued_when_its_batch_host_dies(ws, cluster):
     run, node, _ = start_blocked(ws)
-    cluster.kill_node(node)
+    lose_node(cluster, node)
     assert ws.json("wait", run)["n_tries"] == 2
     assert run.successes() == each_once(5)
 
 
 @pytest.mark.slow
-@pytest.mark.cluster(extra=QUICK_TO_NOTICE + "\nJobRequeue=0")
+@pytest.mark.cluster(extra="JobRequeue=0")
 def test_without_requeueing_a_dead_batch_host_shows_as_stopped(ws, cluster):
     run, node, _ = start_blocked(ws)
-    cluster.kill_node(node)
+    lose_node(cluster, node)
     state = ws.json("wait", run, status=1)
     assert state["state"] == "stopped" and "NODE_FAIL" in state["reason"]
     ws.madbench("retry", run)

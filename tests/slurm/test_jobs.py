@@ -168,6 +168,7 @@ def test_a_node_that_cannot_see_the_workspace_is_named_as_the_cause(ws, cluster)
     follower = ws.start("run", "tests/t.yml", *ws.options)
     wait_until(cluster.job_ids, "the job")
     shutil.rmtree(ws.root / "logs")
+    ws.write("logs", "Recent releases would create a missing folder.")
     hold_queue(cluster, "UP")
     assert "cannot see the workspace" in follower.communicate()[1]
     assert follower.returncode == 2
