@@ -1,20 +1,8 @@
 /* Appends a try's rows: measurements.csv first, then results.csv, which is the record. */
 #pragma once
 
-#include "madbench/task.h"
 #include "plan/sweep.h"
-#include "store/try.h"
-
-/* An outcome, and where it came about. The strings may be NULL. */
-typedef struct {
-    mb_outcome outcome;
-    const char *node, *cpus, *gpus, *slurm_step;
-} mb_measurement;
-
-const char *mb_status_name(mb_status status);
-
-/* The text of a value in results.csv: as the script got or gave it, but blank for null. */
-const char *mb_cell_text(const mb_value *value);
+#include "store/appender.h"
 
 typedef struct mb_journal mb_journal;
 
