@@ -14,7 +14,7 @@ struct mb_tasks_reader {
     char *name;
     GString *text;
     char *cursor;
-    size_t whole_size;
+    size_t start, whole_size; /* as offsets in the file */
     unsigned line;
     GPtrArray *fields;
     mb_tasks_row row;
@@ -103,16 +103,24 @@ static bool read_to_end(FILE *file, GString *text)
 
 mb_tasks_reader *mb_tasks_open(const char *path, GError **error)
 {
+    return mb_tasks_open_at(path, 0, error);
+}
+
+mb_tasks_reader *mb_tasks_open_at(const char *path, size_t offset, GError **error)
+{
     bool is_stdin = !path || strcmp(path, "-") == 0;
     g_autoptr(mb_tasks_reader) reader = g_new(mb_tasks_reader, 1);
 
     *reader = (mb_tasks_reader){.name = g_strdup(is_stdin ? "<stdin>" : path),
                                 .text = g_string_new(NULL),
+                                .start = offset,
+                                .whole_size = offset,
                                 .line = 1,
                                 .fields = g_ptr_array_new()};
 
     FILE *file = is_stdin ? stdin : fopen(path, "re");
-    bool is_read = file && read_to_end(file, reader->text);
+    bool is_read = file && (offset == 0 || fseeko(file, (off_t)offset, SEEK_SET) == 0) &&
+                   read_to_end(file, reader->text);
     if (!is_read)
         mb_set_errno(error, errno, "cannot read %s", reader->name);
     if (file && !is_stdin)
@@ -194,7 +202,7 @@ const mb_tasks_row *mb_tasks_next(mb_tasks_reader *reader)
             continue;
         if (ending) {
             reader->line++;
-            reader->whole_size = (size_t)(reader->cursor - reader->text->str);
+            reader->whole_size = reader->start + (size_t)(reader->cursor - reader->text->str);
         }
         if (is_blank(reader->fields))
             continue;

@@ -35,6 +35,9 @@ typedef struct mb_tasks_reader mb_tasks_reader;
 
 /* Holds the whole file in memory. A NULL path or "-" is stdin. */
 mb_tasks_reader *mb_tasks_open(const char *path, GError **error);
+
+/* The same from a byte on, where a row must start. Lines are counted from there. */
+mb_tasks_reader *mb_tasks_open_at(const char *path, size_t offset, GError **error);
 void mb_tasks_close(mb_tasks_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_tasks_reader, mb_tasks_close)
 
