@@ -74,6 +74,7 @@ static mb_value *survey_here(const mb_value *request, GError **error)
     uint64_t deadline_ns = mb_now_ns() + MB_SHARED_FILE_PATIENCE_NS;
     mb_survey_options options = {.assigns_gpus = mb_is_true(mb_get(request, "assigns_gpus")),
                                  .limits_memory = mb_is_true(mb_get(request, "limits_memory")),
+                                 .skips_toolchain = mb_is_true(mb_get(request, "skips_toolchain")),
                                  .in_slurm_step = true};
 
     for (size_t i = 0; mb_kind_of(paths) == MB_MAP && i < mb_length(paths); i++) {
@@ -114,6 +115,7 @@ static GPtrArray *run_surveys(const slurm_backend *slurm, const mb_value *nodes,
 
     mb_set(request, "assigns_gpus", mb_bool(plan->options.assigns_gpus));
     mb_set(request, "limits_memory", mb_bool(plan->options.limits_memory));
+    mb_set(request, "skips_toolchain", mb_bool(plan->options.skips_toolchain));
     mb_set(request, "shared_paths", mb_value_ref(plan->shared_paths));
     for (size_t i = 0; i < mb_length(nodes); i++) {
         g_autoptr(GPtrArray) argv = mb_texts_new();

@@ -79,8 +79,8 @@ static void print_verdict(void *context, const mb_progress *progress, const char
 {
     const mb_console *console = context;
 
-    fprintf(console->stream, "%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT " %s\n", progress->n_done,
-            progress->n_planned, line);
+    fprintf(console->stream, "%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT "%s%s\n", progress->n_done,
+            progress->n_planned, *line == '\t' ? "" : " ", line);
     fflush(console->stream);
 }
 

@@ -145,6 +145,21 @@ static bool refuse_option(const GOptionEntry *entries, const char *typed, size_t
                    meant ? " (did you mean --" : "", meant ? meant : "", meant ? "?)" : "");
 }
 
+/* pycobench takes "--cpu-affinity 0 1 2". */
+static bool extend_cpu_list(GPtrArray *argv, const char *word)
+{
+    char **last = (char **)argv->pdata + argv->len - 1;
+    bool is_list = g_str_has_prefix(*last, "--cpu-affinity=") ||
+                   (argv->len > 1 && strcmp(last[-1], "--cpu-affinity") == 0);
+
+    if (!is_list || !*word || word[strspn(word, G_CSET_DIGITS)])
+        return false;
+
+    g_autofree char *list = *last;
+    *last = g_strconcat(list, ",", word, NULL);
+    return true;
+}
+
 /* GLib takes neither "--dry" nor "-j4", and users type both. */
 static bool spell_out(GPtrArray *argv, char **words, const GOptionEntry *entries, GError **error)
 {
@@ -152,7 +167,8 @@ static bool spell_out(GPtrArray *argv, char **words, const GOptionEntry *entries
         const char *word = *words;
         are_operands |= !is_value && strcmp(word, "--") == 0;
         if (is_value || are_operands || word[0] != '-' || !word[1]) {
-            g_ptr_array_add(argv, g_strdup(word));
+            if (!extend_cpu_list(argv, word))
+                g_ptr_array_add(argv, g_strdup(word));
             is_value = false;
         } else if (word[1] == '-') {
             size_t length = strcspn(word + 2, "=");

@@ -56,8 +56,10 @@ char *mb_describe_state(const mb_value *run)
     gint64 n_failed = n_total - n_successful - n_unfinished;
     GString *line = g_string_new(NULL);
 
-    g_string_printf(line, "%s is %s", mb_path_for_display(mb_get_text(run, "run_dir")),
-                    mb_get_text(run, "state"));
+    g_string_printf(
+        line, "%s is %s",
+        mb_path_for_display(mb_get_text(run, mb_get(run, "tasks_file") ? "tasks_file" : "run_dir")),
+        mb_get_text(run, "state"));
     if (mb_get(run, "job_id"))
         g_string_append_printf(line, " (job %s)", mb_get_text(run, "job_id"));
     g_string_append_printf(line, ": %" G_GINT64_FORMAT "/%" G_GINT64_FORMAT " succeeded",
@@ -75,13 +77,13 @@ void mb_present_next_steps(const mb_watch *watch, FILE *stream)
 {
     g_autoptr(mb_value) run = mb_watch_describe(watch);
     g_autofree char *state = mb_describe_state(run);
-    g_autofree char *word = mb_shell_word(mb_path_for_display(watch->work->folder->dir));
+    g_autofree char *word = mb_shell_word(mb_path_for_display(mb_run_handle(watch->work)));
 
     mb_print_line(stream, "%s", state);
     if (!mb_watch_is_over(watch)) {
         mb_print_line(stream, "To follow it: madbench wait %s", word);
         mb_print_line(stream, "To stop it:   madbench cancel %s", word);
-    } else if (mb_get_int(run, "n_failed", 0) > 0) {
+    } else if (!mb_watch_is_well(watch)) {
         mb_print_line(stream, "To run the rest: madbench retry %s", word);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "cli/present.h"
 #include "run/batch_job.h"
+#include "run/engines_work.h"
 #include "run/follow.h"
 #include "run/start.h"
 #include "run/submit.h"
@@ -29,6 +30,8 @@ static bool open_operand(open_run *run, const char *path, opening how, mb_consol
 {
     mb_narrator *narrator = mb_console_narrator(console);
 
+    if (how != FROM_TEST && mb_is_engines_run(path))
+        return (run->watch.work = mb_engines_work_open(path, narrator, error)) != NULL;
     run->workspace = mb_workspace_find(how == FROM_TEST ? NULL : path, &narrator->warnings,
                                        how == FROM_RUN_TO_READ ? NULL : error);
     if (!run->workspace && how != FROM_RUN_TO_READ)
@@ -52,7 +55,6 @@ static void show(const mb_watch *watch, const mb_options *options, mb_console *c
 static int conclude(const mb_watch *watch, const mb_options *options, mb_console *console,
                     GError **error)
 {
-    mb_tally tally = watch->work->ops->tally(watch->work);
     mb_ending ending = watch->try ? mb_try_ending(watch->try) : MB_TRY_OPEN;
 
     show(watch, options, console);
@@ -62,23 +64,20 @@ static int conclude(const mb_watch *watch, const mb_options *options, mb_console
         return 128 + mb_signals_received();
     if (ending == MB_TRY_REFUSED || ending == MB_TRY_ERROR)
         mb_set_error(error, MB_ERROR_INVALID, "%s", mb_word(mb_get(watch->try->record, "reason")));
-    return options->detach || (tally.n_successful == tally.n_total && mb_watch_is_over(watch))
-               ? MB_ALL_WELL
-               : MB_SOME_FAILED;
+    return options->detach || (mb_watch_is_well(watch) && mb_watch_is_over(watch)) ? MB_ALL_WELL
+                                                                                   : MB_SOME_FAILED;
 }
 
-static int start(opening how, const mb_options *options, mb_console *console, GError **error)
+int mb_start_work(mb_watch *watch, const mb_options *options, mb_console *console, GError **error)
 {
-    g_auto(open_run) run = {0};
+    bool is_new = !watch->work->folder;
     mb_start_options start_options = {.command_line = options->settings,
                                       .note = options->note,
                                       .force = options->force,
                                       .detach = options->detach};
 
-    if (!open_operand(&run, options->operand, how, console, error))
-        return MB_BAD_INPUT;
     if (options->dry_run) {
-        g_autoptr(mb_value) preview = mb_preview(run.watch.work, &start_options, error);
+        g_autoptr(mb_value) preview = mb_preview(watch->work, &start_options, error);
         if (preview && options->json)
             mb_print_json(preview);
         else if (preview)
@@ -86,14 +85,23 @@ static int start(opening how, const mb_options *options, mb_console *console, GE
         return MB_ALL_WELL;
     }
     mb_signals_catch();
-    if (!mb_start(&run.watch, &start_options, error))
+    if (!mb_start(watch, &start_options, error))
         return MB_BAD_INPUT;
-    if (run.watch.work->n_selected > 0)
-        return conclude(&run.watch, options, console, error);
+    if (is_new || watch->work->n_selected > 0)
+        return conclude(watch, options, console, error);
     mb_print_line(mb_console_stream(console), "Nothing to retry: every repetition has succeeded.");
     if (options->json)
-        show(&run.watch, options, console);
+        show(watch, options, console);
     return MB_ALL_WELL;
+}
+
+static int start(opening how, const mb_options *options, mb_console *console, GError **error)
+{
+    g_auto(open_run) run = {0};
+
+    if (!open_operand(&run, options->operand, how, console, error))
+        return MB_BAD_INPUT;
+    return mb_start_work(&run.watch, options, console, error);
 }
 
 static int run_command(const mb_options *options, mb_console *console, GError **error)
@@ -145,11 +153,9 @@ static int batch_job_command(const mb_options *options, mb_console *console, GEr
     if (!open_operand(&run, options->operand, FROM_RUN, console, error) ||
         !mb_batch_job_run(run.watch.work, error))
         return MB_BAD_INPUT;
-
-    mb_tally tally = run.watch.work->ops->tally(run.watch.work);
     if (mb_signals_received())
         return 128 + mb_signals_received();
-    return tally.n_successful == tally.n_total ? MB_ALL_WELL : MB_SOME_FAILED;
+    return mb_watch_is_well(&run.watch) ? MB_ALL_WELL : MB_SOME_FAILED;
 }
 
 static int survey_command(const mb_options *options, mb_console *console, GError **error)

@@ -47,7 +47,14 @@ static bool check_first_line(const char *path, const char *shown, GError **error
     return true;
 }
 
-static bool check_executable(const char *path, GError **error)
+bool mb_script_is_bare(const char *path)
+{
+    char start[8];
+
+    return mb_read_start(path, start, sizeof start) && !is_binary(start) && !strstr(start, "#!");
+}
+
+bool mb_script_check(const char *path, GError **error)
 {
     g_autofree char *shown = mb_shell_word(mb_path_for_display(path));
 
@@ -66,7 +73,7 @@ static bool check_executable(const char *path, GError **error)
 char *mb_script_locate(const mb_workspace *workspace, const mb_value *script, GError **error)
 {
     g_autofree char *path = mb_path_from(workspace->scripts_dir, mb_text(script));
-    char *real_path = check_executable(path, error) ? mb_path_resolve(path) : NULL;
+    char *real_path = mb_script_check(path, error) ? mb_path_resolve(path) : NULL;
 
     if (real_path)
         return real_path;

@@ -19,7 +19,7 @@ mb_software_probe *mb_software_probe_start(GPtrArray *commands)
 {
     mb_software_probe *probe = g_new0(mb_software_probe, 1);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+    for (size_t i = 0; commands && i < G_N_ELEMENTS(tools); i++) {
         g_autofree char *path = g_find_program_in_path(tools[i]);
         if (!path)
             continue;

@@ -4,7 +4,7 @@
 #include "util/value.h"
 
 /* Starts each tool's --version, and adds the mb_commands to `commands`, which the caller waits
- * for and frees. Release the result with g_free. */
+ * for and frees; with NULL, it starts none. Release the result with g_free. */
 typedef struct mb_software_probe mb_software_probe;
 mb_software_probe *mb_software_probe_start(GPtrArray *commands);
 

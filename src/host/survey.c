@@ -45,7 +45,8 @@ mb_value *mb_survey(const mb_survey_options *options, GError **error)
     /* The tools run while we look around for ourselves. */
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func((GDestroyNotify)mb_command_free);
     g_autofree mb_gpu_probe *gpu_probe = mb_gpu_probe_start(options->assigns_gpus, commands);
-    g_autofree mb_software_probe *software_probe = mb_software_probe_start(commands);
+    g_autofree mb_software_probe *software_probe =
+        mb_software_probe_start(options->skips_toolchain ? NULL : commands);
     g_autoptr(mb_topology) topology = mb_topology_load(options->assigns_gpus, error);
     if (!topology)
         return NULL;

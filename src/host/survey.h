@@ -6,6 +6,7 @@
 typedef struct {
     bool assigns_gpus;
     bool limits_memory;
+    bool skips_toolchain;
     bool planning_only; /* a dry run, which may plan for another machine's topology */
     bool in_slurm_step;
 } mb_survey_options;

@@ -57,6 +57,7 @@ bool mb_attempt_survey(mb_attempt *attempt, gint64 job_id, bool planning_only, G
                                 .shared_paths = shared,
                                 .reference = reference,
                                 .force = attempt->force,
+                                .skips_toolchain = work->tasks_file != NULL,
                                 .planning_only = planning_only};
 
     mb_merge(shared, markers);
@@ -91,8 +92,9 @@ mb_value *mb_attempt_record(mb_attempt *attempt, unsigned number)
     work->ops->describe(work, record);
     if (number > 0)
         mb_set(record, "retry_of",
-               mb_string_take(g_strdup_printf("try_%u%s", number - 1,
-                                              work->tries_subdir ? "" : "/failed.yml")));
+               mb_string_take(
+                   g_strdup_printf("try_%u%s", number - 1,
+                                   work->tries_subdir || work->tasks_file ? "" : "/failed.yml")));
     mb_set(record, "note", attempt->note ? mb_string(attempt->note) : NULL);
     if (attempt->chain_start < number)
         mb_set(record, "continues",
@@ -119,7 +121,10 @@ bool mb_attempt_open(mb_attempt *attempt, const mb_value *slurm, GError **error)
 {
     mb_work *work = attempt->work;
 
-    if (!work->folder) {
+    if (!work->folder && work->ops->claim) {
+        if (!work->ops->claim(work, error))
+            return false;
+    } else if (!work->folder) {
         g_autoptr(GPtrArray) parents = work->ops->scratch_parents(work);
         work->folder =
             mb_run_folder_claim(work->workspace, work->name, parents, work->file->source, error);
@@ -165,6 +170,10 @@ void mb_attempt_withdraw(mb_attempt *attempt, bool keep_logs)
     }
     if (!attempt->is_new_run || !work->folder)
         return;
+    if (work->ops->discard) {
+        work->ops->discard(work);
+        return;
+    }
 
     g_autoptr(GPtrArray) parents = work->ops->scratch_parents(work);
     for (guint i = 0; i < parents->len; i++) {
@@ -242,8 +251,10 @@ bool mb_attempt_close_results(mb_attempt *attempt, GError **error)
 bool mb_attempt_close_logs(mb_work *work, const mb_try *try, GError **error)
 {
     mb_narrator_close_log(work->narrator);
-    return work->ops->close_logs(work, try, error) && mb_try_archive(work->folder, try, error) &&
-           mb_try_save(try, error);
+    if (work->ops->close_logs &&
+        (!work->ops->close_logs(work, try, error) || !mb_try_archive(work->folder, try, error)))
+        return false;
+    return mb_try_save(try, error);
 }
 
 bool mb_repair_latest_try(mb_work *work, GError **error)

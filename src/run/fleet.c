@@ -222,6 +222,7 @@ mb_fleet *mb_fleet_take(mb_backend *backend, const mb_fleet_options *options,
     mb_backend_plan plan = {
         .options = {.assigns_gpus = mb_needs_per_node(options->needs, 1).gpus > 0,
                     .limits_memory = options->needs->memory_bytes > 0,
+                    .skips_toolchain = options->skips_toolchain,
                     .planning_only = options->planning_only},
         .shared_paths = options->shared_paths,
         .n_launches = options->needs->n_launches};

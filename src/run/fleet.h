@@ -31,6 +31,7 @@ typedef struct {
     const mb_value *shared_paths;
     const mb_try *reference; /* whose hardware the nodes must have; NULL for a new run */
     bool force;              /* use nodes whatever their hardware */
+    bool skips_toolchain;
     bool planning_only;
 } mb_fleet_options;
 

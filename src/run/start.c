@@ -17,7 +17,7 @@
 /* A runner saves its ending a moment before it lets go. */
 #define LOCK_PATIENCE_NS MB_SECOND
 
-static bool check_is_over(mb_work *work, GError **error)
+bool mb_check_is_over(mb_work *work, GError **error)
 {
     g_auto(mb_watch) watch = {.work = work};
 
@@ -26,7 +26,7 @@ static bool check_is_over(mb_work *work, GError **error)
     if (mb_watch_is_over(&watch))
         return true;
 
-    g_autofree char *run = mb_shell_word(mb_path_for_display(work->folder->dir));
+    g_autofree char *run = mb_shell_word(mb_path_for_display(mb_run_handle(work)));
     return mb_fail(error, MB_ERROR_INVALID,
                    "this run %s; follow it with 'madbench wait %s', or stop it with 'madbench "
                    "cancel %s'",
@@ -70,6 +70,9 @@ static bool resolve_settings(mb_attempt *attempt, const mb_start_options *option
     if (!attempt->settings)
         return false;
 
+    if (work->ops->adjust)
+        work->ops->adjust(work, attempt->settings);
+
     const mb_value *slurm_options = mb_get(options->command_line, "slurm");
     if (attempt->settings->backend == MB_BACKEND_LOCAL && mb_length(slurm_options) > 0)
         return mb_fail(error, MB_ERROR_INVALID, "--%s is an option for Slurm; add --backend slurm",
@@ -86,7 +89,7 @@ static bool plan(mb_attempt *attempt, const mb_start_options *options, GError **
     attempt->is_new_run = !work->folder;
     attempt->chain_start = work->folder ? mb_try_next_number(work->folder) : 0;
     return mb_attempt_select(attempt, error) &&
-           (work->n_selected == 0 ||
+           ((work->n_selected == 0 && !attempt->is_new_run) ||
             (resolve_settings(attempt, options, error) && work->ops->check(work, true, error)));
 }
 
@@ -211,7 +214,7 @@ static bool run_as_job(mb_attempt *attempt, mb_watch *watch, bool detached, GErr
         return false;
     mb_run_folder_unlock(work->folder);
     mb_narrate(work->narrator, "Submitted job %" G_GINT64_FORMAT " for %s",
-               mb_try_job_id(attempt->try), mb_path_for_display(work->folder->dir));
+               mb_try_job_id(attempt->try), mb_path_for_display(mb_run_handle(work)));
     if (detached)
         return mb_watch_look(watch, error);
     return mb_follow(watch, true, error) && check_job_began(attempt, watch, error);
@@ -226,15 +229,15 @@ bool mb_start(mb_watch *watch, const mb_start_options *options, GError **error)
     if (work->folder) {
         unsigned n_tries = mb_try_next_number(work->folder);
         /* Asked again if another retry got in before we had the lock. */
-        if (!check_is_over(work, error) ||
+        if (!mb_check_is_over(work, error) ||
             !mb_run_folder_lock(work->folder, LOCK_PATIENCE_NS, error) ||
-            (mb_try_next_number(work->folder) != n_tries && !check_is_over(work, error)) ||
+            (mb_try_next_number(work->folder) != n_tries && !mb_check_is_over(work, error)) ||
             !mb_repair_latest_try(work, error))
             return false;
     }
     if (!plan(&attempt, options, error))
         return false;
-    if (work->n_selected == 0)
+    if (!attempt.settings)
         return mb_watch_look(watch, error);
     if (!find_allocation(&attempt, options, &job_id, error))
         return false;
@@ -250,7 +253,7 @@ mb_value *mb_preview(mb_work *work, const mb_start_options *options, GError **er
 
     if (!plan(&attempt, options, error))
         return NULL;
-    if (work->n_selected == 0 && !resolve_settings(&attempt, options, error))
+    if (!attempt.settings && !resolve_settings(&attempt, options, error))
         return NULL;
     if (!find_allocation(&attempt, options, &job_id, error))
         return NULL;
@@ -271,7 +274,7 @@ mb_value *mb_preview(mb_work *work, const mb_start_options *options, GError **er
         mb_set(document, "placement", mb_fleet_layouts(attempt.fleet, true));
     }
     mb_set(document, "dry_run", mb_bool(true));
-    mb_set(document, "run_dir", mb_string(work->folder->dir));
+    mb_set(document, "run_dir", mb_string(mb_run_handle(work)));
     mb_set(document, "n_total", mb_int((gint64)work->ops->tally(work).n_total));
     mb_set(document, "job", is_new_job ? mb_job_shape(attempt.settings, attempt.needs) : NULL);
     work->ops->preview(work, attempt.needs, mb_get(document, "placement"), document);

@@ -15,5 +15,8 @@ typedef struct {
  * the caller at once, and at its end in a new process that has no terminal. */
 bool mb_start(mb_watch *watch, const mb_start_options *options, GError **error);
 
+/* Refuses a run that is queued or running. */
+bool mb_check_is_over(mb_work *work, GError **error);
+
 /* What mb_start would do, having made the same checks and written nothing. */
 mb_value *mb_preview(mb_work *work, const mb_start_options *options, GError **error);

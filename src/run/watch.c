@@ -117,6 +117,13 @@ bool mb_watch_is_over(const mb_watch *watch)
     return watch->state == MB_DONE || watch->state == MB_STOPPED;
 }
 
+bool mb_watch_is_well(const mb_watch *watch)
+{
+    mb_tally tally = watch->work->ops->tally(watch->work);
+
+    return tally.n_unfinished == 0 && (tally.n_failed == 0 || watch->work->tasks_file);
+}
+
 static char *expected_start(const mb_watch *watch)
 {
     gint64 epoch_s = watch->state == MB_QUEUED ? mb_get_int(watch->job, "start_time", 0) : 0;
@@ -161,6 +168,7 @@ mb_value *mb_watch_describe(const mb_watch *watch)
 
     mb_set(document, "test_name", mb_string(work->name));
     mb_set(document, "run_dir", mb_string(work->folder->dir));
+    mb_set(document, "tasks_file", work->tasks_file ? mb_string(work->tasks_file) : NULL);
     mb_set(document, "state", mb_string(state_names[watch->state]));
     mb_set(document, "n_total", mb_int((gint64)tally.n_total));
     mb_set(document, "n_successful", mb_int((gint64)tally.n_successful));

@@ -25,6 +25,9 @@ bool mb_watch_look(mb_watch *watch, GError **error);
 
 bool mb_watch_is_over(const mb_watch *watch);
 
+/* Whether nothing is left that `retry` should be offered for. */
+bool mb_watch_is_well(const mb_watch *watch);
+
 /* Why the job waits, or why the run stopped; NULL if there is nothing to say. */
 char *mb_watch_reason(const mb_watch *watch);
 

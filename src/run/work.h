@@ -16,12 +16,20 @@ typedef struct {
      * and adds to `needs` unless it is NULL. The calls below concern this selection. */
     bool (*select)(mb_work *work, unsigned chain_start, mb_needs *needs, GError **error);
 
+    /* Optional. Puts the format's own defaults in place of settings that no source gave. */
+    void (*adjust)(mb_work *work, mb_settings *settings);
+
     /* Refuses what could not run, and sets `program`. Inputs count only if they are to be staged.
      */
     bool (*check)(mb_work *work, bool will_stage, GError **error);
 
     /* The folders below which a new run claims its scratch folders. */
     GPtrArray *(*scratch_parents)(const mb_work *work);
+
+    /* Both or neither, instead of that: for a run that is not kept under results/. `claim` sets and
+     * locks the work's folder, and `discard` undoes it. */
+    bool (*claim)(mb_work *work, GError **error);
+    void (*discard)(mb_work *work);
 
     /* Adds the format's own keys to a try's record. */
     void (*describe)(const mb_work *work, mb_value *record);
@@ -39,6 +47,8 @@ typedef struct {
 
     /* Derives a try's result files from its rows, be it ours or one that `died`. */
     bool (*close_results)(mb_work *work, const mb_try *try, bool died, GError **error);
+
+    /* Optional. Completes the logs, which are then packed. */
     bool (*close_logs)(mb_work *work, const mb_try *try, GError **error);
 
     /* Adds what a dry run shows. `layouts` is from mb_fleet_layouts, in the order of `needs`, or
@@ -63,6 +73,8 @@ struct mb_work {
     mb_run_folder *folder; /* NULL until a new run has claimed one */
     char *scratch_dir;
     char *program; /* a file that every node must see */
+    const char
+        *tasks_file; /* of an engines run, which has no toolchain and whose failures are results */
     guint64 n_selected;
     bool has_progressed; /* this process has brought some task to its end */
 };
@@ -74,6 +86,12 @@ mb_work *mb_work_from_test(const char *path, const mb_workspace *workspace, mb_n
 /* The same for a stored run, whose rows it has read. */
 mb_work *mb_work_from_run(const char *path, const mb_workspace *workspace, mb_narrator *narrator,
                           GError **error);
+
+/* The path by which users name its run. */
+static inline const char *mb_run_handle(const mb_work *work)
+{
+    return work->tasks_file ? work->tasks_file : work->folder->dir;
+}
 
 void mb_work_free(mb_work *work);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_work, mb_work_free)

@@ -56,6 +56,34 @@ static int create_all(const GPtrArray *paths, const char **failed)
     return 0;
 }
 
+static bool furnish(mb_run_folder *folder, const GString *test_source, GError **error)
+{
+    g_autofree char *copy = g_build_filename(folder->dir, MB_TEST_COPY, NULL);
+
+    return mb_file_replace(copy, test_source->str, test_source->len, error) &&
+           mb_run_folder_lock(folder, MB_SECOND, error);
+}
+
+mb_run_folder *mb_run_folder_claim_at(const char *dir, const GString *test_source, GError **error)
+{
+    g_autoptr(mb_run_folder) folder = g_new(mb_run_folder, 1);
+    int failure = mb_mkdir_new(dir);
+
+    *folder = (mb_run_folder){.dir = g_strdup(dir),
+                              .tries_dir = g_strdup(dir),
+                              .timestamp = g_strdup(mb_format_timestamp(time(NULL)).text),
+                              .lock_fd = -1};
+    mb_run_folder_keep_logs_inside(folder);
+    if (failure)
+        mb_set_errno(error, failure, "cannot create the folder %s", dir);
+    return !failure && furnish(folder, test_source, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+void mb_run_folder_keep_logs_inside(mb_run_folder *folder)
+{
+    folder->logs_dir = g_build_filename(folder->dir, "logs", NULL);
+}
+
 mb_run_folder *mb_run_folder_claim(const mb_workspace *workspace, const char *name,
                                    const GPtrArray *scratch_parents, const GString *test_source,
                                    GError **error)
@@ -77,10 +105,7 @@ mb_run_folder *mb_run_folder_claim(const mb_workspace *workspace, const char *na
             mb_set_errno(error, failure, "cannot create the folder %s", failed);
             return NULL;
         }
-
-        g_autofree char *copy = g_build_filename(folder->dir, MB_TEST_COPY, NULL);
-        if (mb_file_replace(copy, test_source->str, test_source->len, error) &&
-            mb_run_folder_lock(folder, MB_SECOND, error))
+        if (furnish(folder, test_source, error))
             return g_steal_pointer(&folder);
         for (guint i = 0; i < paths->len; i++)
             mb_remove_tree(paths->pdata[i]);

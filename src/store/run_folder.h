@@ -20,12 +20,17 @@ mb_run_folder *mb_run_folder_claim(const mb_workspace *workspace, const char *na
                                    const GPtrArray *scratch_parents, const GString *test_source,
                                    GError **error);
 
+/* Claims `dir` itself, which will hold its logs too. */
+mb_run_folder *mb_run_folder_claim_at(const char *dir, const GString *test_source, GError **error);
+
 /* The folder that a claim would take now. Nothing is created. */
 mb_run_folder *mb_run_folder_imagine(const mb_workspace *workspace, const char *name);
 
 mb_run_folder *mb_run_folder_open(const char *path, GError **error);
 void mb_run_folder_find_logs(mb_run_folder *folder, const mb_workspace *workspace,
                              const char *name);
+
+void mb_run_folder_keep_logs_inside(mb_run_folder *folder);
 
 /* For a format that keeps its tries in a subfolder. NULL changes nothing. */
 void mb_run_folder_nest_tries(mb_run_folder *folder, const char *subdir);

@@ -96,7 +96,7 @@ static bool advance(reader *in, GError **error)
 
     /* For bad bytes, libyaml gives only their offset. */
     mb_place place = {in->name, in->source ? 1 : 0, 1};
-    for (size_t i = 0; i < MIN(in->parser.problem_offset, in->source_size); i++) {
+    for (size_t i = 0; in->source && i < MIN(in->parser.problem_offset, in->source_size); i++) {
         place.line += in->source[i] == '\n';
         place.column = in->source[i] == '\n' ? 1 : place.column + 1;
     }

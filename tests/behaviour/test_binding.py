@@ -29,9 +29,8 @@ NVIDIA_SMI = r"""
 @pytest.fixture
 def two_cores(ws):
     ws.define()
-    if len(ws.json("run", "tests/t.yml", "--dry-run", "--no-bind")["points"][0]["slots"][0]["cpus"]) \
-            == 1:
-        pytest.skip("this machine has a single CPU")
+    if "only 1 available" in ws.refusal("--dry-run", "-j", "4000"):
+        pytest.skip("this machine has a single core")
 
 
 def test_swept_cores_are_what_the_script_gets(anywhere, two_cores):

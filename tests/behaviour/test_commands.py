@@ -112,7 +112,8 @@ def test_a_site_is_looked_up_in_workspace_then_home_then_installation(ws):
     ("10:00:00", 600), ("2h", 120), ("90", 90), ("1-12", 2160), ("30:00", 30), ("61s", 2)])
 def test_time_limits_mean_what_they_do_to_slurm(ws, typed, minutes):
     ws.define(f"args: {{}}\nslurm: {{time: {typed}}}")
-    assert ws.json("run", "tests/t.yml", "--dry-run", "--backend=slurm")["job"]["minutes"] == minutes
+    job = ws.json("run", "tests/t.yml", "--dry-run", "--backend=slurm")["job"]
+    assert job["minutes"] == minutes
 
 
 def test_doctor_passes_a_laptop_and_says_how_to_mend_a_finding(ws):

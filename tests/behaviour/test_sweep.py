@@ -103,7 +103,8 @@ def test_logs_are_kept_loose_and_bundled(ws):
     script = ws.root / "scripts/s.sh"
     assert f"=== Running (2/2): {script} 7 [invocation_002 rep=01 mg_version=é] ===" \
         in run.main_log()
-    assert f"  [FAILED (exit 7)] invocation_002 rep=01 mg_version=é  {script} 7  (" in run.main_log()
+    assert f"  [FAILED (exit 7)] invocation_002 rep=01 mg_version=é  {script} 7  (" \
+        in run.main_log()
     audit = read_yaml(run.logs / "try_0/try.yml")
     assert audit["commands"] == [f"{script} 0", f"{script} 7"]
     assert [result["exit_code"] for result in audit["results"]] == [0, 7]

@@ -181,7 +181,8 @@ def test_a_frozen_controller_refuses_a_submission_and_leaves_nothing(ws, cluster
 @pytest.mark.cluster(extra="MessageTimeout=3")
 def test_a_submission_that_timed_out_is_found_again_and_not_repeated(ws, cluster):
     # git is asked between the check and the submission, which is the moment to freeze.
-    ws.program("bin/git", f'[ -n "$SLURM_JOB_ID" ] || kill -STOP {cluster.daemons["controller"].pid}')
+    controller = cluster.daemons["controller"].pid
+    ws.program("bin/git", f'[ -n "$SLURM_JOB_ID" ] || kill -STOP {controller}')
     ws.define("args: {n: [1, 2]}")
     process = ws.start("run", "tests/t.yml", *ws.options)
     assert "looking for the job" in process.stderr.readline()

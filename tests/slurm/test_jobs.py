@@ -175,10 +175,10 @@ def test_a_node_that_cannot_see_the_workspace_is_named_as_the_cause(ws, cluster)
 
 
 def test_inherited_variables_do_no_harm(ws, cluster):
-    ws.env.update(SLURM_JOB_ID="4242", SLURM_CPU_BIND="quiet,mask_cpu:0x100000", SRUN_CPUS_PER_TASK="1",
+    ws.env.update(SLURM_JOB_ID="4242", SLURM_CPU_BIND="quiet,mask_cpu:0x100000",
                   SLURM_CPUS_PER_TASK="1", SLURM_MEM_PER_CPU="999999", SLURM_GPUS_PER_TASK="7",
                   SLURM_EXPORT_ENV="NONE", CUDA_VISIBLE_DEVICES="6", SBATCH_PARTITION="short",
-                  MINE="kept")
+                  SRUN_CPUS_PER_TASK="1", MINE="kept")
     ws.define(script='echo "$(nproc) $SLURM_JOB_PARTITION $MINE ${CUDA_VISIBLE_DEVICES/6/stale}"')
     words = ws.run().stdout().split()
     assert words[:3] == [str(len(CPUS)), "short", "kept"] and "stale" not in words

@@ -138,6 +138,7 @@ static void a_frame_survives_noise_and_no_part_of_one_is_taken(void **state)
     assert_int_equal(used, stream->len);
 
     g_autofree void *words = mb_task_decode(frame.payload, frame.size, &got);
+    assert_non_null(words);
     assert_string_equal(got.argv[2], "a\nb");
     assert_string_equal(got.cpus, "0-3");
     assert_true(!got.argv[3] && !got.env[1] && !got.numa && got.timeout_ns == 5);

@@ -90,8 +90,9 @@ static bool load_cluster(slurm_conf_t **configuration, node_info_msg_t **nodes, 
 
     if (result == SLURM_SUCCESS)
         result = slurm_load_node(0, nodes, SHOW_ALL);
-    return result == SLURM_SUCCESS ||
-           mb_helper_fail(error, result, "Slurm does not show the cluster");
+    if (result != SLURM_SUCCESS)
+        mb_helper_fail(error, result, "Slurm does not show the cluster");
+    return result == SLURM_SUCCESS;
 }
 
 mb_value *mb_helper_allocation(const mb_value *request, GError **error)
