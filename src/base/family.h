@@ -9,6 +9,9 @@
 /* From now on, orphaned descendants become children of this process instead of init's. */
 void mb_family_adopt_orphans(void);
 
+/* Takes a name that `pkill -9 madbench` does not match, so as to outlive it and clean up. */
+void mb_family_take_name(const char *name);
+
 /* Between vfork and exec: have the kernel kill this process when its parent dies. */
 void mb_family_die_with_parent(void);
 

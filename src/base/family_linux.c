@@ -18,6 +18,11 @@ void mb_family_adopt_orphans(void)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+void mb_family_take_name(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+}
+
 void mb_family_die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -12,6 +12,10 @@ void mb_family_adopt_orphans(void)
 {
 }
 
+void mb_family_take_name(const char *name)
+{
+}
+
 void mb_family_die_with_parent(void)
 {
 }

@@ -161,6 +161,7 @@ int main(int argc, char **argv)
     }
     mb_events_init(runner_fd);
     mb_family_adopt_orphans();
+    mb_family_take_name("mb-worker");
 
     static reply out = {.fd = STDOUT_FILENO};
     bool serving = say_hello(&out);
