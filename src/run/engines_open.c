@@ -7,6 +7,7 @@
 
 #include "config/input_list.h"
 #include "util/files.h"
+#include "util/process.h"
 #include "util/yaml_read.h"
 
 #define DEFAULT_TASKS_FILE "pycobench.tasks"

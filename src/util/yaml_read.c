@@ -12,6 +12,10 @@
 #define MAX_EXPANDED_BYTES (64U << 20)
 #define NODE_BYTES 32
 
+/* Text pasted from a web page has these, and to YAML they are letters. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+#define NO_BREAK_HINT "there is a no-break space here; replace it with a plain one"
+
 typedef struct {
     mb_value *value;
     size_t expanded_bytes;
@@ -55,7 +59,7 @@ static bool fail_here(const reader *in, GError **error, const char *problem)
     return fail_at(error, place_of_mark(in, in->event.start_mark), problem, "");
 }
 
-static const char *syntax_hint(const yaml_parser_t *parser)
+static const char *syntax_hint(const reader *in)
 {
     static const char *const hints[][2] = {
         {"cannot start any token", "; indent with spaces, not tabs, and quote text that starts "
@@ -72,8 +76,10 @@ static const char *syntax_hint(const yaml_parser_t *parser)
         {"end of stream", "; close the quotation mark"},
     };
 
+    if (in->source && g_strstr_len(in->source, (gssize)in->source_size, ":" NO_BREAK_SPACE))
+        return "; a colon is followed by a no-break space, which must be a plain one";
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
-        if (strstr(parser->problem, hints[i][0]))
+        if (strstr(in->parser.problem, hints[i][0]))
             return hints[i][1];
     }
     return "";
@@ -90,8 +96,7 @@ static bool advance(reader *in, GError **error)
         bool unclosed = strstr(in->parser.problem, "end of stream") != NULL ||
                         strstr(in->parser.problem, "expected ':'") != NULL;
         yaml_mark_t mark = unclosed ? in->parser.context_mark : in->parser.problem_mark;
-        return fail_at(error, place_of_mark(in, mark), in->parser.problem,
-                       syntax_hint(&in->parser));
+        return fail_at(error, place_of_mark(in, mark), in->parser.problem, syntax_hint(in));
     }
 
     /* For bad bytes, libyaml gives only their offset. */
@@ -140,6 +145,12 @@ static mb_value *read_scalar(reader *in, bool is_key, GError **error)
     in->expanded_bytes += in->event.data.scalar.length;
     if (strlen(text) != in->event.data.scalar.length) {
         fail_here(in, error, "text cannot hold a NUL character");
+        return NULL;
+    }
+    if (in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+        (g_str_has_prefix(text, NO_BREAK_SPACE) || g_str_has_suffix(text, NO_BREAK_SPACE) ||
+         strstr(text, ":" NO_BREAK_SPACE))) {
+        fail_here(in, error, NO_BREAK_HINT);
         return NULL;
     }
     if (tag && typed && !g_str_has_prefix(tag, "tag:yaml.org,2002:")) {

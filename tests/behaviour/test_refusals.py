@@ -39,6 +39,8 @@ TEN = str(list(range(10)))
     ("args: {seed: 1}\nartifacts: [g_{seed}/o]", 4, "quote"),
     ("args: {s: x}\nartifacts: ['{s:03d}']", 4, "cannot format"),
     ("args:\n\tn: 1", 4, "spaces, not tabs"),
+    ("args:\n\xa0\xa0n: 1", 4, "no-break space"),
+    ("args: {}\nrepeat:\xa02\nplot: p", 4, "no-break space"),
     ("args: {}\ndescription: 'open", 4, "close the quotation"),
     ("args: {}\n---\nargs: {}", 5, "second document"),
     ("args: {}\nresources: {core: 1}", 4, "did you mean 'cores'?"),
