@@ -50,13 +50,15 @@ def bench_steps(ws):
         ws.use(cluster)
         ws.env["SLURM_JOB_ID"] = cluster.allocate("--exclusive", "--mem=0")
         ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
-        run = define(ws, 100, 5) + ws.options
-        compare(ws, "500 repetitions inside one allocation", {
-            "loop of srun": ["bash", "-ec", "for n in {1..500}; do "
-                             "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
-            "madbench --launch step": run + ["--launch", "step"],
-            "madbench --launch packed": run + ["--launch", "packed"],
-        }, rounds=3)
+        run = define(ws, 100, 10) + ws.options
+        for shell in ("sh", "bash"):
+            ws.write("scripts/s.sh", f"#!/bin/{shell}\n{TRIVIAL}", 0o755)
+            compare(ws, f"1,000 repetitions of a trivial {shell} script inside one allocation", {
+                "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
+                                 "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
+                "madbench --launch step": run + ["--launch", "step"],
+                "madbench --launch packed": run + ["--launch", "packed"],
+            }, rounds=1)
 
 
 def bench_accuracy(ws):
