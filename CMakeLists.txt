@@ -74,8 +74,9 @@ add_layer(mb_store src/store mb_plan)
 add_layer(mb_local backends/local mb_host)
 add_layer(mb_slurm backends/slurm mb_host)
 add_layer(mb_run src/run mb_store mb_local mb_slurm)
+add_layer(mb_analysis src/analysis mb_store)
 
-add_program(madbench src/cli bin mb_run)
+add_program(madbench src/cli bin mb_run mb_analysis)
 add_program(madbench-worker src/worker libexec/madbench mb_base)
 
 if(MADBENCH_WITH_SLURM)
@@ -93,6 +94,24 @@ endif()
 install(DIRECTORY site DESTINATION share/madbench)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/madbench)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/site ${PROJECT_BINARY_DIR}/share/madbench/site SYMBOLIC)
+
+configure_file(src/python/plot_helper.py libexec/madbench/plot_helper.py COPYONLY)
+install(FILES src/python/plot_helper.py DESTINATION libexec/madbench)
+
+# The Python package finds the program of the build tree or prefix that it is imported from.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/python)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/python/madbench ${PROJECT_BINARY_DIR}/lib/python/madbench
+  SYMBOLIC)
+find_program(MADBENCH_PYTHON python3 DOC "The Python for which to install the package")
+# Asked at install time, since `cmake --install --prefix` may change the answer.
+install(CODE "
+  execute_process(COMMAND \"${MADBENCH_PYTHON}\" \"${PROJECT_SOURCE_DIR}/src/python/install_folder.py\"
+    \"\${CMAKE_INSTALL_PREFIX}\" OUTPUT_VARIABLE packages)
+  if(NOT packages)
+    set(packages \"\${CMAKE_INSTALL_PREFIX}/lib/python\")
+  endif()
+  file(INSTALL \"${PROJECT_SOURCE_DIR}/src/python/madbench\" DESTINATION \"\${packages}\"
+    PATTERN __pycache__ EXCLUDE)")
 
 if(MADBENCH_WITH_TESTS)
   enable_testing()

@@ -2,7 +2,9 @@
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
+#include "cli/analysis_commands.h"
 #include "cli/commands.h"
 #include "run/follow.h"
 #include "run/submit.h"
@@ -10,7 +12,7 @@
 
 static GPtrArray *list_commands(void)
 {
-    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands};
+    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands, mb_analysis_commands};
     GPtrArray *commands = g_ptr_array_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -49,13 +51,54 @@ static int refuse_command(const GPtrArray *commands, const char *typed)
     return MB_BAD_INPUT;
 }
 
+/* For a program that reads the output. A command may have printed its one document already. */
+static void print_error_document(const GError *error)
+{
+    static const char *const kinds[] = {
+        [MB_ERROR_INVALID] = "invalid",       [MB_ERROR_NOT_FOUND] = "not_found",
+        [MB_ERROR_PERMISSION] = "permission", [MB_ERROR_STORAGE] = "storage",
+        [MB_ERROR_SYSTEM] = "system",         [MB_ERROR_UNREACHABLE] = "unreachable",
+    };
+    g_autoptr(mb_value) document = mb_map();
+
+    /* A stream has no orientation until something is written to it. */
+    if (fwide(stdout, 0) != 0)
+        return;
+    mb_set(document, "error", mb_string(error->message));
+    mb_set(document, "kind", mb_string(kinds[error->domain == MB_ERROR ? error->code : MB_ERROR_INVALID]));
+    mb_print_json(document);
+}
+
+/* An option whose value is shown as "[a|b]" may stand without one, and then means the first. */
+static GPtrArray *supply_optional_values(const mb_own_option *own, char **words)
+{
+    GPtrArray *complete = mb_texts_new();
+
+    for (; *words; words++) {
+        g_ptr_array_add(complete, g_strdup(*words));
+        for (const mb_own_option *option = own; option && option->name; option++) {
+            if (!option->value || option->value[0] != '[' || !g_str_has_prefix(*words, "--") ||
+                strcmp(*words + 2, option->name) != 0)
+                continue;
+
+            g_auto(GStrv) choices = g_strsplit_set(option->value + 1, "|]", -1);
+            if (!words[1] || !g_strv_contains((const char *const *)choices, words[1]))
+                g_ptr_array_add(complete, g_strdup(choices[0]));
+        }
+    }
+    return complete;
+}
+
 static int run_command(const mb_subcommand *command, char **words)
 {
     const mb_usage *usage = &command->usage;
     g_auto(mb_options) options = {0};
     g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) complete = supply_optional_values(usage->own_options, words);
 
-    if (!mb_options_parse(&options, usage, words, &error)) {
+    if (!mb_options_parse(&options, usage, (char **)mb_texts_vector(complete), &error)) {
+        if (g_strv_contains((const char *const *)words, "--json"))
+            print_error_document(error);
         mb_print_line(stderr, MB_ERROR_PREFIX "%s; see 'madbench %s --help'", error->message,
                       usage->name);
         return MB_BAD_INPUT;
@@ -68,6 +111,8 @@ static int run_command(const mb_subcommand *command, char **words)
                        : options.json                             ? MB_CONSOLE_JSON
                                                                   : MB_CONSOLE_TEXT);
     int status = command->run(&options, console, &error);
+    if (error && options.json)
+        print_error_document(error);
     return error ? mb_console_fail(console, error) : status;
 }
 

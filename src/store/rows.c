@@ -6,7 +6,6 @@
 
 #include "store/journal.h"
 #include "store/sweep_paths.h"
-#include "util/csv.h"
 #include "util/files.h"
 #include "util/yaml_read.h"
 
@@ -20,7 +19,7 @@ struct mb_rows {
     mb_csv_reader *results, *measurements;
     int *columns; /* the built-in ones, the args, then the stats; NULL before the first row */
     int measured[N_MEASURED];
-    bool knows_measured;
+    bool knows_measured, is_joined;
     mb_row row;
 };
 
@@ -53,7 +52,7 @@ static bool find_columns(mb_rows *rows, GError **error)
                                            "timestamp",  "exit_code",     "wall_time"};
     const mb_sweep_test *test = rows->sweep->test;
     size_t first_stat = N_BUILT_IN + mb_length(test->args);
-    g_autofree int *columns = g_new(int, first_stat + mb_length(test->stats));
+    g_autofree int *columns = g_new0(int, first_stat + mb_length(test->stats));
 
     for (size_t i = 0; i < first_stat + mb_length(test->stats); i++) {
         const char *name = i < N_BUILT_IN   ? built_in[i]
@@ -92,12 +91,14 @@ static void join_measurement(mb_rows *rows)
     double number;
     size_t task;
 
+    rows->is_joined = false;
     while (reader && mb_csv_next(reader)) {
         for (size_t i = 0; !rows->knows_measured && i < N_MEASURED; i++)
             rows->measured[i] = mb_csv_column(reader, names[i]);
         rows->knows_measured = true;
         if (!find_task(rows, reader, rows->measured, &task) || task != rows->row.task)
             continue;
+        rows->is_joined = true;
         rows->row.status = mb_csv_cell(reader, rows->measured[STATUS]);
         if (mb_parse_real(mb_csv_cell(reader, rows->measured[WALL_S]), &number))
             rows->row.wall_s = number;
@@ -144,6 +145,16 @@ bool mb_rows_next(mb_rows *rows, const mb_row **row, GError **error)
                 mb_path_for_display(rows->results_path), mb_csv_line(rows->results));
     }
     return rows->results != NULL;
+}
+
+const mb_csv_reader *mb_rows_results(const mb_rows *rows)
+{
+    return rows->results;
+}
+
+const mb_csv_reader *mb_rows_measurement(const mb_rows *rows)
+{
+    return rows->is_joined ? rows->measurements : NULL;
 }
 
 mb_value *mb_rows_other_args(const mb_rows *rows)

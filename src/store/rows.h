@@ -3,6 +3,7 @@
 
 #include "plan/sweep.h"
 #include "store/try.h"
+#include "util/csv.h"
 
 /* Valid until the next row is read. */
 typedef struct {
@@ -24,6 +25,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_rows, mb_rows_close)
 
 /* Sets `*row` to NULL at the end of what is written so far; a later call may find more. */
 bool mb_rows_next(mb_rows *rows, const mb_row **row, GError **error);
+
+/* For the current row's other cells. The first is NULL while there is no file, the second if the
+ * row has no measurement. */
+const mb_csv_reader *mb_rows_results(const mb_rows *rows);
+const mb_csv_reader *mb_rows_measurement(const mb_rows *rows);
 
 /* The current row's arguments, if they are not those that the plan has for its point; else NULL. */
 mb_value *mb_rows_other_args(const mb_rows *rows);

@@ -5,14 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/files.h"
+#include "util/text.h"
+
 struct mb_csv_reader {
+    char *path;
     FILE *file;
     char *line;
     size_t line_capacity;
     GString *row;
     GPtrArray *cells; /* into `row` */
-    GHashTable *columns;
-    guint n_columns;
+    GPtrArray *header;
+    GHashTable *columns; /* into `header` */
+    bool is_torn;
     unsigned row_line, lines_read;
     off_t row_start, offset;
 };
@@ -48,10 +53,12 @@ mb_csv_reader *mb_csv_open(const char *path, GError **error)
     }
 
     mb_csv_reader *reader = g_new0(mb_csv_reader, 1);
+    reader->path = g_strdup(path);
     reader->file = file;
+    reader->header = mb_texts_new();
     reader->row = g_string_new(NULL);
     reader->cells = g_ptr_array_new();
-    reader->columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader->columns = g_hash_table_new(g_str_hash, g_str_equal);
     return reader;
 }
 
@@ -64,6 +71,8 @@ void mb_csv_close(mb_csv_reader *reader)
     g_string_free(reader->row, TRUE);
     g_ptr_array_unref(reader->cells);
     g_hash_table_unref(reader->columns);
+    g_ptr_array_unref(reader->header);
+    g_free(reader->path);
     g_free(reader);
 }
 
@@ -77,6 +86,7 @@ static bool read_row(mb_csv_reader *reader)
     do {
         ssize_t n = getline(&reader->line, &reader->line_capacity, reader->file);
         if (n <= 0 || reader->line[n - 1] != '\n') {
+            reader->is_torn = n > 0 || n_lines > 0;
             fseeko(reader->file, reader->offset, SEEK_SET);
             return false;
         }
@@ -127,12 +137,12 @@ bool mb_csv_next(mb_csv_reader *reader)
         if (!reader->row->str[strspn(reader->row->str, ", ")])
             continue;
         split_row(reader);
-        if (reader->n_columns > 0)
+        if (reader->header->len > 0)
             return true;
-        for (guint i = 0; i < reader->cells->len; i++)
-            g_hash_table_insert(reader->columns, g_strdup(reader->cells->pdata[i]),
-                                GUINT_TO_POINTER(i + 1));
-        reader->n_columns = reader->cells->len;
+        for (guint i = 0; i < reader->cells->len; i++) {
+            g_ptr_array_add(reader->header, g_strdup(reader->cells->pdata[i]));
+            g_hash_table_insert(reader->columns, reader->header->pdata[i], GUINT_TO_POINTER(i + 1));
+        }
     }
     return false;
 }
@@ -142,6 +152,18 @@ int mb_csv_column(const mb_csv_reader *reader, const char *name)
     return GPOINTER_TO_INT(g_hash_table_lookup(reader->columns, name)) - 1;
 }
 
+const GPtrArray *mb_csv_header(const mb_csv_reader *reader)
+{
+    return reader->header;
+}
+
+void mb_csv_warn_if_torn(const mb_csv_reader *reader, const mb_warnings *warnings)
+{
+    if (reader->is_torn)
+        mb_warn(warnings, "%s:%u: this row lacks its line end or a closing quote, and does not count",
+                mb_path_for_display(reader->path), reader->lines_read + 1);
+}
+
 const char *mb_csv_cell(const mb_csv_reader *reader, int column)
 {
     return column >= 0 && (guint)column < reader->cells->len ? reader->cells->pdata[column] : "";
@@ -149,7 +171,7 @@ const char *mb_csv_cell(const mb_csv_reader *reader, int column)
 
 bool mb_csv_row_fits(const mb_csv_reader *reader)
 {
-    return reader->cells->len == reader->n_columns;
+    return reader->cells->len == reader->header->len;
 }
 
 unsigned mb_csv_line(const mb_csv_reader *reader)

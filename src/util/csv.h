@@ -25,6 +25,12 @@ bool mb_csv_next(mb_csv_reader *reader);
 /* The position of a column, or -1. Known once mb_csv_next has returned true. */
 int mb_csv_column(const mb_csv_reader *reader, const char *name);
 
+/* The header's names, as strings. Empty until mb_csv_next has read the header. */
+const GPtrArray *mb_csv_header(const mb_csv_reader *reader);
+
+/* After mb_csv_next has returned false: reports a last row that it left for want of a line end. */
+void mb_csv_warn_if_torn(const mb_csv_reader *reader, const mb_warnings *warnings);
+
 /* A cell of the current row, valid until the next; "" for a column that is not there. */
 const char *mb_csv_cell(const mb_csv_reader *reader, int column);
 

@@ -1,4 +1,4 @@
-/* The statistics behind summaries and noise reports. All values must be finite. */
+/* The statistics behind summaries, comparisons and noise reports. All values must be finite. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,3 +15,28 @@ mb_moments mb_moments_of(const double *values, size_t n);
 /* Finds the value furthest from the median, if it stands apart from the rest: by a modified
  * z-score above 10, and by more than a tenth of the median. Needs five values or more. */
 bool mb_find_outlier(const double *values, size_t n, size_t *index);
+
+/* The share of its CPUs that a repetition may lose to other processes unremarked. */
+#define MB_FOREIGN_CPU_LIMIT 0.1F
+
+typedef enum { MB_QUIET, MB_HAS_OUTLIER, MB_WIDE_SPREAD } mb_noise;
+
+/* Whether a point's values deserve a second look. `outlier` is set for MB_HAS_OUTLIER. */
+mb_noise mb_judge_noise(const double *values, size_t n, bool are_wall_times, size_t *outlier);
+
+void mb_sort_reals(double *values, size_t n);
+
+/* Sorts the values. NaN if there are none. */
+double mb_median_of(double *values, size_t n);
+
+typedef struct {
+    double p;                     /* two-sided */
+    double ratio_low, ratio_high; /* NaN if the baseline's mean cannot be told from zero */
+} mb_welch;
+
+/* Welch's test, and Fieller's 95% interval for the ratio of the means, which holds 1 exactly
+ * when p is above 0.05. All NaN unless both sides have two values or more. */
+mb_welch mb_welch_test(mb_moments target, mb_moments baseline);
+
+/* Holm's adjustment, in place. A NaN stays, and does not count as a test. */
+void mb_holm_adjust(double *p, size_t n);

@@ -1,0 +1,156 @@
+#include "analysis/stored_run.h"
+
+#include <string.h>
+
+#include "analysis/stored_pipeline.h"
+#include "analysis/stored_sweep.h"
+#include "store/sweep_paths.h"
+#include "util/files.h"
+#include "util/text.h"
+
+const char *mb_field_name(mb_field field)
+{
+    static const char *const names[MB_N_FIELDS] = {
+        "test",       "run",           "try",          "timestamp",
+        "step",       "invocation_id", "execution_id", "repetition",
+        "exit_code",  "wall_time",     "cache",        "materialization_time",
+        "total_time", "status",        "wall_s",       "user_s",
+        "sys_s",      "maxrss_kb",     "node",         "cpus",
+        "gpus",       "slurm_step",    "foreign_cpu",  "host",
+        "cpu_model",  "gpu_model",     "git_sha",      "git_dirty",
+        "note",
+    };
+
+    return names[field];
+}
+
+static void name_gpus(const mb_value *hardware)
+{
+    const mb_value *gpus = mb_get(hardware, "gpus");
+    g_autoptr(GPtrArray) models = mb_texts_new();
+
+    for (size_t i = 0; i < mb_length(gpus); i++) {
+        const char *model = mb_get_text(mb_item(gpus, i), "name");
+        if (model && !g_ptr_array_find_with_equal_func(models, model, g_str_equal, NULL))
+            g_ptr_array_add(models, g_strdup(model));
+    }
+    if (models->len > 0)
+        mb_set((mb_value *)hardware, "gpu_model", mb_string_take(mb_texts_join(models, " + ")));
+}
+
+static void complete_records(mb_stored_run *run)
+{
+    for (size_t i = 0; i < mb_length(run->records); i++) {
+        const mb_value *record = mb_item(run->records, i), *nodes = mb_get(record, "nodes");
+        g_autofree char *path =
+            g_build_filename(mb_get_text(record, "dir"), MB_MEASUREMENTS_CSV, NULL);
+        run->is_measured |= g_file_test(path, G_FILE_TEST_EXISTS);
+        name_gpus(mb_get(record, "hardware"));
+        for (size_t n = 0; n < mb_length(nodes); n++)
+            name_gpus(mb_get(mb_item(nodes, n), "hardware"));
+    }
+}
+
+static void clear_part(void *part)
+{
+    g_ptr_array_unref(((mb_part *)part)->columns);
+}
+
+mb_stored_run *mb_stored_run_open(const char *path, GError **error)
+{
+    g_autoptr(mb_stored_run) run = g_new(mb_stored_run, 1);
+
+    *run = (mb_stored_run){.folder = mb_run_folder_open(path, error),
+                           .parts = g_array_new(FALSE, FALSE, sizeof(mb_part)),
+                           .records = mb_list()};
+    g_array_set_clear_func(run->parts, clear_part);
+    if (!run->folder)
+        return NULL;
+
+    g_autofree char *copy = g_build_filename(run->folder->dir, MB_TEST_COPY, NULL);
+    mb_test_file *file = mb_test_file_load(copy, error);
+    if (!file)
+        return NULL;
+    run->name = strrchr(run->folder->dir, '/') + 1;
+    run->test = file->root;
+    run->test_name = mb_word(mb_get(file->root, "name"));
+    if (!(mb_get(file->root, "steps") ? mb_stored_pipeline_take(run, file, error)
+                                      : mb_stored_sweep_take(run, file, error)))
+        return NULL;
+    complete_records(run);
+    return g_steal_pointer(&run);
+}
+
+void mb_stored_run_free(mb_stored_run *run)
+{
+    if (!run)
+        return;
+    mb_run_folder_free(run->folder);
+    mb_sweep_free(run->sweep);
+    mb_test_file_free(run->pipeline);
+    g_array_unref(run->parts);
+    mb_value_unref(run->records);
+    g_free(run);
+}
+
+static bool is_run(const char *path)
+{
+    g_autofree char *copy = g_build_filename(path, MB_TEST_COPY, NULL);
+
+    return g_file_test(copy, G_FILE_TEST_IS_REGULAR);
+}
+
+static GPtrArray *runs_in_folder(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+
+    return mb_run_folders_of(&(mb_workspace){.results_dir = parent}, name);
+}
+
+static GPtrArray *runs_of_test(const char *operand, const mb_warnings *warnings, GError **error)
+{
+    bool is_name = !g_file_test(operand, G_FILE_TEST_EXISTS) && mb_is_folder_name(operand) &&
+                   !g_str_has_suffix(operand, ".yml") && !g_str_has_suffix(operand, ".yaml");
+    g_autoptr(mb_test_file) file = is_name ? NULL : mb_test_file_load(operand, error);
+
+    if (!is_name && !file)
+        return NULL;
+
+    g_autoptr(mb_workspace) workspace =
+        mb_workspace_find(is_name ? NULL : operand, warnings, is_name ? NULL : error);
+    if (!workspace)
+        return is_name ? mb_texts_new() : NULL;
+    return mb_run_folders_of(workspace, is_name ? operand : mb_word(mb_get(file->root, "name")));
+}
+
+GPtrArray *mb_find_runs(const char *operand, const mb_warnings *warnings, GError **error)
+{
+    g_autofree char *resolved =
+        g_file_test(operand, G_FILE_TEST_IS_DIR) ? mb_path_resolve(operand) : NULL;
+    g_autoptr(GPtrArray) runs = mb_texts_new();
+
+    if (resolved && is_run(resolved)) {
+        g_ptr_array_add(runs, g_strdup(operand));
+        return g_steal_pointer(&runs);
+    }
+
+    g_autoptr(GPtrArray) found =
+        resolved ? runs_in_folder(resolved) : runs_of_test(operand, warnings, error);
+    if (!found)
+        return NULL;
+    for (guint i = 0; i < found->len; i++) {
+        if (is_run(found->pdata[i]))
+            g_ptr_array_add(runs, g_strdup(found->pdata[i]));
+        else
+            mb_warn(warnings, "%s has no " MB_TEST_COPY ", and is left out",
+                    mb_path_for_display(found->pdata[i]));
+    }
+    if (runs->len > 0)
+        return g_steal_pointer(&runs);
+    mb_set_error(error, MB_ERROR_NOT_FOUND,
+                 "%s has no runs; name a test that has been run, or a run's folder such as "
+                 "results/TEST/HOST_TIMESTAMP",
+                 operand);
+    return NULL;
+}
