@@ -42,6 +42,11 @@ char *mb_point_label(const mb_value *point)
     return g_string_free(label, FALSE);
 }
 
+char *mb_side_label(const char *by, const mb_value *entry, const char *which)
+{
+    return g_strconcat(by ? by : "", by ? "=" : "", mb_get_text(entry, which), NULL);
+}
+
 static mb_value *describe_point(const comparison *state, const mb_point *point)
 {
     const mb_samples *samples = state->samples;
@@ -189,37 +194,45 @@ static void compare_sides(comparison *state, const side *target, const side *bas
     }
 }
 
+/* Of a row, or of a point that is lost. */
+static void complain(const comparison *state, const mb_value *entry)
+{
+    g_autofree char *point = mb_point_label(mb_get(entry, "point"));
+    g_autofree char *target = mb_side_label(state->how->by, entry, "target");
+    g_autofree char *baseline = mb_side_label(state->how->by, entry, "baseline");
+    mb_value *list = state->how->threshold > 0 ? state->regressions : state->notes;
+
+    if (mb_get(entry, "metric"))
+        mb_append_line(list, "%s: %s is %s in %s, against %s in %s", point,
+                       mb_get_text(entry, "metric"),
+                       mb_show_real(mb_real_of(mb_get(entry, "target_mean"))).text, target,
+                       mb_show_real(mb_real_of(mb_get(entry, "baseline_mean"))).text, baseline);
+    else
+        mb_append_line(list, "%s: succeeded in %s, but not in %s", point, baseline, target);
+}
+
+static const char *verdict_for(double p, double change)
+{
+    if (isnan(p))
+        return "unknown";
+    return p >= SIGNIFICANCE ? "same" : change > 0 ? "worse" : "better";
+}
+
 static void give_verdicts(comparison *state)
 {
+    double threshold = state->how->threshold;
+
     mb_holm_adjust((double *)(void *)state->p->data, state->p->len);
     for (guint i = 0; i < state->findings->len; i++) {
         finding found = g_array_index(state->findings, finding, i);
         double p = g_array_index(state->p, double, i);
         mb_set(found.row, "p_adjusted", mb_real(p));
-        mb_set(found.row, "verdict",
-               mb_string(isnan(p)            ? "unknown"
-                         : p >= SIGNIFICANCE ? "same"
-                         : found.change > 0  ? "worse"
-                                             : "better"));
-        if (state->how->threshold == 0 ||
-            !(p < SIGNIFICANCE && found.factor > state->how->threshold))
-            continue;
-
-        g_autofree char *label = mb_point_label(mb_get(found.row, "point"));
-        mb_append_line(state->regressions, "%s: %s is %s in %s, against %s in %s", label,
-                       mb_get_text(found.row, "metric"),
-                       mb_show_real(mb_real_of(mb_get(found.row, "target_mean"))).text,
-                       mb_get_text(found.row, "target"),
-                       mb_show_real(mb_real_of(mb_get(found.row, "baseline_mean"))).text,
-                       mb_get_text(found.row, "baseline"));
+        mb_set(found.row, "verdict", mb_string(verdict_for(p, found.change)));
+        if (threshold > 0 && p < SIGNIFICANCE && found.factor > threshold)
+            complain(state, found.row);
     }
-    for (size_t i = 0; i < mb_length(state->lost); i++) {
-        const mb_value *lost = mb_item(state->lost, i);
-        g_autofree char *label = mb_point_label(mb_get(lost, "point"));
-        mb_append_line(state->how->threshold > 0 ? state->regressions : state->notes,
-                       "%s: succeeded in %s, but not in %s", label, mb_get_text(lost, "baseline"),
-                       mb_get_text(lost, "target"));
-    }
+    for (size_t i = 0; i < mb_length(state->lost); i++)
+        complain(state, mb_item(state->lost, i));
 }
 
 static void free_side(void *data)

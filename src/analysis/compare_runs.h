@@ -16,3 +16,6 @@ mb_value *mb_compare_runs(const mb_results *results, const mb_run_comparison *ho
 
 /* "size=10 backend=cuda", from one of that document's points. */
 char *mb_point_label(const mb_value *point);
+
+/* The "target" or "baseline" of one of its entries: a run's folder, or "mg_version=v2". */
+char *mb_side_label(const char *by, const mb_value *entry, const char *which);

@@ -49,9 +49,14 @@ const char *mb_series_color(guint series)
     return colors[series % G_N_ELEMENTS(colors)];
 }
 
+guint mb_figure_columns(guint n_panels)
+{
+    return n_panels == 4 ? 2 : CLAMP(n_panels, 1, PANEL_COLUMNS);
+}
+
 mb_value *mb_figure_new(guint n_panels, int panel_height)
 {
-    guint n_columns = n_panels == 4 ? 2 : CLAMP(n_panels, 1, PANEL_COLUMNS);
+    guint n_columns = mb_figure_columns(n_panels);
     guint n_rows = (n_panels + n_columns - 1) / n_columns;
     mb_value *figure = mb_map();
 
@@ -59,7 +64,7 @@ mb_value *mb_figure_new(guint n_panels, int panel_height)
     mb_figure_set(
         mb_set(figure, "layout", mb_map()),
         "height: %u, grid: {rows: %u, columns: %u, pattern: independent, xgap: 0.2, ygap: 0.32},"
-        "margin: {l: 70, r: 20, t: 36, b: 56}, hovermode: closest, barmode: overlay,"
+        "margin: {l: 70, r: 20, t: 52, b: 56}, hovermode: closest, barmode: overlay,"
         "font: {family: 'system-ui, sans-serif', size: 13, color: '#24292f'},"
         "hoverlabel: {namelength: -1}, annotations: []",
         90 + n_rows * (guint)panel_height, n_rows, n_columns);

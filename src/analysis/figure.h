@@ -13,6 +13,9 @@ mb_value *mb_figure_set(mb_value *map, const char *format, ...) G_GNUC_PRINTF(2,
 
 const char *mb_series_color(guint series);
 
+/* How many panels stand side by side. */
+guint mb_figure_columns(guint n_panels);
+
 /* A mapping of `data` and `layout`. */
 mb_value *mb_figure_new(guint n_panels, int panel_height);
 

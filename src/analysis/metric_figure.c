@@ -8,7 +8,7 @@
 /* Beyond this many markers, a browser becomes slow. */
 #define MAX_REPETITIONS 5000
 #define MAX_TICKS 16
-#define GROUP_WIDTH 0.8
+#define GROUP_WIDTH 0.7
 
 typedef struct {
     guint point, panel, series;
@@ -66,7 +66,7 @@ static GArray *list_marks(painter *state)
         if (at.panel >= MB_MAX_PANELS || (view->as_speedup && at.x <= 0) ||
             values_at(state, &at).n == 0)
             continue;
-        n_repetitions += state->values->len;
+        n_repetitions += state->values->len > 1 ? state->values->len : 0;
         widen(&state->x, at.x);
         g_array_append_val(marks, at);
     }
@@ -86,13 +86,15 @@ static mb_value *start_means(painter *state, const mark *first)
             trace, "type: bar, width: %g, textposition: none, marker: {color: '%s', opacity: 0.75}",
             0.92 * GROUP_WIDTH / series->labels->len, color);
     else
-        mb_figure_set(trace,
-                      "mode: lines+markers, marker: {color: '%s', size: 7}, line: {color: '%s'}",
-                      color, color);
+        mb_figure_set(
+            trace,
+            "mode: lines+markers, marker: {color: '%s', size: 8, symbol: %u}, line: {color: '%s'}",
+            color, first->series % 3, color);
     mb_figure_set(trace,
                   "legendgroup: s%u, legendrank: %u, hoverinfo: text, error_y: {type: data, array: "
                   "[], thickness: 1.3, color: '%s'}",
                   first->series, first->series, state->has_bars ? "#24292f" : color);
+    mb_set((mb_value *)mb_get(trace, "error_y"), "visible", mb_bool(state->stride > 0));
     mb_set(trace, "name",
            mb_figure_text("%s", series->labels->len > 1
                                     ? (char *)series->labels->pdata[first->series]
@@ -208,7 +210,8 @@ static void draw_axes(const painter *state, guint n_panels)
     /* One scale lets panels be compared, unless it would flatten some. */
     bool is_shared = is_logarithmic || peaks.high < 4 * peaks.low;
     for (guint panel = 0; panel < n_panels; panel++) {
-        mb_value *axis = mb_figure_add_axis(state->figure, panel, 'y', title);
+        mb_value *axis = mb_figure_add_axis(state->figure, panel, 'y',
+                                            panel % mb_figure_columns(n_panels) ? "" : title);
         if (is_logarithmic)
             mb_axis_make_logarithmic(axis, all.low, all.high);
         else

@@ -12,5 +12,6 @@ typedef struct {
     guint first_panel; /* of at most MB_MAX_PANELS */
 } mb_metric_view;
 
-/* NULL if there is nothing to draw. Only one in `*stride` repetitions is drawn. */
+/* NULL if there is nothing to draw. Only one in `*stride` repetitions is drawn; it is 0 if
+ * no point has more than one. */
 mb_value *mb_metric_figure(const mb_metric_view *view, guint *stride);

@@ -14,6 +14,7 @@ static const char style[] =
     "p{margin:.3em 0;color:#57606a}\n"
     "p.warning{color:#24292f;background:#fff8c5;padding:.4em .8em;border-radius:4px}\n"
     "summary{cursor:pointer;color:#0969da;margin:.3em 0}\n"
+    ".figure:not(:hover) .modebar-container{visibility:hidden}\n"
     ".table{overflow:auto;max-height:36em;margin:.6em 0}\n"
     "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.25em .8em;text-align:left;border-bottom:1px solid #eaeef2}\n"
@@ -33,7 +34,7 @@ static const char drawing[] =
     "    Plotly.newPlot(holder, figure);\n"
     "  };\n"
     "  const fold = holder.closest('details');\n"
-    "  if (fold) fold.addEventListener('toggle', draw, {once: true}); else draw();\n"
+    "  if (fold && !fold.open) fold.addEventListener('toggle', draw, {once: true}); else draw();\n"
     "}\n";
 
 static void write_element(FILE *page, const char *tag, const char *attributes, const char *text)

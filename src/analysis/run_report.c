@@ -13,7 +13,8 @@ static char *caption_for(const mb_metric_view *view, guint stride)
     guint n_panels = view->roles->panels.labels->len;
     GString *caption = g_string_new(view->as_speedup ? "Relative to the smallest count. " : "");
 
-    g_string_append(caption, "Mean ± standard deviation; faint dots are single repetitions");
+    g_string_append(caption, stride ? "Mean ± standard deviation; faint dots are single repetitions"
+                                    : "One repetition each");
     if (stride > 1)
         g_string_append_printf(caption, ", one in %u", stride);
     g_string_append(caption, mb_samples_metric(view->step->samples, view->metric)->higher_is_better

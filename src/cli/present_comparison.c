@@ -169,8 +169,8 @@ void mb_present_run_comparison(const mb_value *comparison, bool as_markdown)
 
     for (size_t from = 0, to = 0; from < mb_length(rows); from = to) {
         const mb_value *first = mb_item(rows, from);
-        g_autofree char *target = g_strconcat(by ? by : "", by ? "=" : "", mb_get_text(first, "target"), NULL);
-        g_autofree char *baseline = g_strconcat(by ? by : "", by ? "=" : "", mb_get_text(first, "baseline"), NULL);
+        g_autofree char *target = mb_side_label(by, first, "target");
+        g_autofree char *baseline = mb_side_label(by, first, "baseline");
         while (to < mb_length(rows) && same_sides(first, mb_item(rows, to)))
             to++;
         say("Target:   ", target, as_markdown);
