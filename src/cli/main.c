@@ -12,7 +12,7 @@
 
 static GPtrArray *list_commands(void)
 {
-    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands, mb_analysis_commands};
+    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands, mb_engines_commands, mb_analysis_commands};
     GPtrArray *commands = g_ptr_array_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
