@@ -71,11 +71,14 @@ static void put_scalar(mb_yaml_writer *writer, const char *text, yaml_scalar_sty
 }
 
 /* Errs towards yes: needless quotes do no harm. */
-static bool might_read_as_other_type(const char *text)
+static bool needs_quotes(const char *text)
 {
     static const char *const words[] = {"",    "~",  "null", "true", "false", "yes",   "no",  "on",
                                         "off", "<<", "=",    ".inf", "-.inf", "+.inf", ".nan"};
 
+    /* Our own reader takes a bare no-break space for a slip. */
+    if (strstr(text, "\xC2\xA0"))
+        return true;
     if (strchr("+-.0123456789", *text)) {
         bool is_date = strlen(text) > 5 && strspn(text, G_CSET_DIGITS) == 4 && text[4] == '-';
         if (is_date || !text[strspn(text, "+-._:0123456789abcdefABCDEFxo")])
@@ -93,9 +96,9 @@ void mb_yaml_put_string(mb_yaml_writer *writer, const char *text)
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 
     put_scalar(writer, mended ? mended : text,
-               strchr(text, '\n')               ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-               : might_read_as_other_type(text) ? YAML_SINGLE_QUOTED_SCALAR_STYLE
-                                                : YAML_ANY_SCALAR_STYLE);
+               strchr(text, '\n')   ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+               : needs_quotes(text) ? YAML_SINGLE_QUOTED_SCALAR_STYLE
+                                    : YAML_ANY_SCALAR_STYLE);
 }
 
 void mb_yaml_put_number(mb_yaml_writer *writer, const char *digits)
