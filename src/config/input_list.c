@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MAX_PARAMETERS 2000000
+
 /* A quote is special only at a field's start. NULL if it is not closed on its line. */
 static char *take_field(const char **cursor)
 {
@@ -50,6 +52,14 @@ mb_value *mb_input_list_parse(const char *name, const GString *text, const mb_wa
 
     if (strlen(text->str) != text->len) {
         mb_set_error(error, MB_ERROR_INVALID, "%s is UTF-16 or not text; save it as UTF-8", name);
+        return NULL;
+    }
+    size_t n_parameters = 0;
+    for (const char *c = cursor; *c; c++)
+        n_parameters += *c == ';' || *c == '\n';
+    if (n_parameters > MAX_PARAMETERS) {
+        mb_set_error(error, MB_ERROR_INVALID,
+                     "%s has more parameters than the limit of %d; split it", name, MAX_PARAMETERS);
         return NULL;
     }
     for (; *cursor; place.line++) {

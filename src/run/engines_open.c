@@ -11,7 +11,8 @@
 #include "util/yaml_read.h"
 
 #define DEFAULT_TASKS_FILE "pycobench.tasks"
-#define MAX_INPUT_BYTES (256U << 20)
+#define MAX_INPUT_BYTES (64U << 20)
+#define MAX_RUNS 1000000
 
 /* The folder's links are resolved, so that one file has one name. */
 static char *absolute(const char *path, GError **error)
@@ -204,7 +205,7 @@ static GString *read_stdin(GError **error)
         mb_process_read(&fd, text);
     if (text->len <= MAX_INPUT_BYTES)
         return g_steal_pointer(&text);
-    mb_set_error(error, MB_ERROR_INVALID, "the list on stdin is larger than the limit of 256 MiB");
+    mb_set_error(error, MB_ERROR_INVALID, "the list on stdin is larger than the limit of 64 MiB");
     return NULL;
 }
 
@@ -223,11 +224,11 @@ static bool read_instances(mb_engines_work *work, const char *path, GError **err
              : NULL;
     if (!instances)
         return false;
-    if (mb_length(instances) > MB_MAX_TASKS / work->engines->len)
+    if (mb_length(instances) > MAX_RUNS / work->engines->len)
         return mb_fail(
             error, MB_ERROR_INVALID,
             "%s: instances and engines multiply to more than the limit of %d runs; split the list",
-            work->listing, MB_MAX_TASKS);
+            work->listing, MAX_RUNS);
     for (size_t i = 0; i < mb_length(instances); i++) {
         const mb_value *instance = mb_item(instances, i);
         g_autofree char **fields = g_new(char *, mb_length(instance) + 1);

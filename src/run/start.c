@@ -226,15 +226,10 @@ bool mb_start(mb_watch *watch, const mb_start_options *options, GError **error)
     g_auto(mb_attempt) attempt = {.work = work};
     gint64 job_id;
 
-    if (work->folder) {
-        unsigned n_tries = mb_try_next_number(work->folder);
-        /* Asked again if another retry got in before we had the lock. */
-        if (!mb_check_is_over(work, error) ||
-            !mb_run_folder_lock(work->folder, LOCK_PATIENCE_NS, error) ||
-            (mb_try_next_number(work->folder) != n_tries && !mb_check_is_over(work, error)) ||
-            !mb_repair_latest_try(work, error))
-            return false;
-    }
+    /* The lock speaks for a live runner, and Slurm for a job that has yet to take it. */
+    if (work->folder && (!mb_run_folder_lock(work->folder, LOCK_PATIENCE_NS, error) ||
+                         !mb_check_is_over(work, error) || !mb_repair_latest_try(work, error)))
+        return false;
     if (!plan(&attempt, options, error))
         return false;
     if (!attempt.settings)

@@ -224,9 +224,31 @@ static int open_lock_file(const mb_run_folder *folder, int access_mode)
     return open(path, access_mode | O_CLOEXEC);
 }
 
+/* A run from someone else may have links where its tries or logs should be. */
+static bool check_no_linked_folder(const char *dir, GError **error)
+{
+    g_autoptr(GPtrArray) names = mb_dir_list(dir, NULL);
+
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && g_file_test(path, G_FILE_TEST_IS_DIR))
+            return mb_fail(error, MB_ERROR_INVALID,
+                           "%s is a link, and madbench writes only inside the run's own folder; "
+                           "replace it with a folder",
+                           path);
+    }
+    return true;
+}
+
 bool mb_run_folder_lock(mb_run_folder *folder, guint64 patience_ns, GError **error)
 {
     uint64_t deadline_ns = mb_now_ns() + patience_ns;
+    g_autofree char *own_logs = g_build_filename(folder->dir, "logs", NULL);
+
+    if (!check_no_linked_folder(folder->dir, error) ||
+        !check_no_linked_folder(folder->tries_dir, error) ||
+        !check_no_linked_folder(own_logs, error))
+        return false;
 
     /* NFS locks only what is open for writing, but the file may be read-only. */
     folder->lock_fd = open_lock_file(folder, O_RDWR);
