@@ -275,6 +275,21 @@ static GPtrArray *take_sides(const mb_samples *samples, int by)
     return sides;
 }
 
+/* The first value that the test lists need not have the first row. */
+static void put_baseline_first(GPtrArray *sides, const char *by)
+{
+    side *first = sides->pdata[0];
+    const char *listed = mb_text(mb_item(mb_get(first->run->axes, by), 0));
+
+    for (guint i = 1; i < sides->len; i++) {
+        if (g_strcmp0(((side *)sides->pdata[i])->label, listed) == 0) {
+            sides->pdata[0] = sides->pdata[i];
+            sides->pdata[i] = first;
+            return;
+        }
+    }
+}
+
 static bool find_by(comparison *state, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -303,6 +318,8 @@ static bool compare_all(comparison *state, GError **error)
                        "--by: the run has fewer than two values of %s; sweep it, or name a second "
                        "run as the baseline",
                        state->how->by);
+    if (state->by >= 0)
+        put_baseline_first(sides, state->how->by);
 
     const side *first = sides->pdata[0];
     if (state->by >= 0)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/cells.h"
+#include "analysis/run_differences.h"
 #include "util/stats.h"
 #include "util/text.h"
 
@@ -242,6 +243,16 @@ static void pair_engines(const matching *state, const mb_engine_table *target,
     }
 }
 
+static void note_machines(const matching *state, const mb_engine_table *target,
+                          const mb_engine_table *baseline)
+{
+    g_autoptr(mb_stored_run) now = mb_stored_run_beside(mb_tasks_name(target->reader));
+    g_autoptr(mb_stored_run) before = mb_stored_run_beside(mb_tasks_name(baseline->reader));
+
+    if (now && before && target != baseline)
+        mb_note_differences(now, before, state->notes);
+}
+
 static bool has_metric(const mb_engine_table *table, const char *metric)
 {
     for (guint e = 0; e < table->engines->len; e++) {
@@ -275,6 +286,7 @@ mb_value *mb_compare_tables(const GPtrArray *tables, const mb_table_comparison *
         size_t n_before = mb_length(state.pairs);
         state.baseline_label = i ? mb_get_text(mb_item(files, i), "label") : NULL;
         pair_engines(&state, target, tables->pdata[i]);
+        note_machines(&state, target, tables->pdata[i]);
         if (how->threshold > 0 && mb_length(state.pairs) == n_before) {
             mb_set_error(error, MB_ERROR_INVALID,
                          "--threshold has nothing to check in %s; name a baseline that has "

@@ -8,6 +8,7 @@
 #include "analysis/compare_tables_view.h"
 #include "analysis/figure.h"
 #include "analysis/page.h"
+#include "analysis/run_tables.h"
 #include "util/stats.h"
 #include "util/text.h"
 
@@ -211,4 +212,10 @@ void mb_write_engine_report(FILE *page, const mb_engine_table *table, const mb_v
     mb_each_disagreement(table, add_disagreement, disagreements);
     mb_page_heading(page, "Different answers");
     mb_page_table(page, disagreements, 0, "None.");
+
+    g_autoptr(mb_stored_run) run = mb_stored_run_beside(mb_tasks_name(table->reader));
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_add(runs, run);
+    if (run)
+        mb_write_places(page, runs);
 }

@@ -27,6 +27,8 @@ typedef struct {
     bool has_bars;
     guint stride, n_seen;
     bool *in_legend; /* per series */
+    guint n_panels;
+    const char *panel_labels[MB_MAX_PANELS];
     range x, y[MB_MAX_PANELS];
 } painter;
 
@@ -73,6 +75,20 @@ static GArray *list_marks(painter *state)
     g_array_sort(marks, compare_marks);
     state->stride = (guint)((n_repetitions + MAX_REPETITIONS - 1) / MAX_REPETITIONS);
     return marks;
+}
+
+/* Plotly cannot place a panel that has no trace, so those are left out. */
+static void number_panels(painter *state, GArray *marks)
+{
+    const GPtrArray *labels = state->view->roles->panels.labels;
+
+    for (guint i = 0; i < marks->len; i++) {
+        mark *at = &g_array_index(marks, mark, i);
+        const char *label = labels->pdata[state->view->first_panel + at->panel];
+        if (state->n_panels == 0 || state->panel_labels[state->n_panels - 1] != label)
+            state->panel_labels[state->n_panels++] = label;
+        at->panel = state->n_panels - 1;
+    }
 }
 
 static mb_value *start_means(painter *state, const mark *first)
@@ -151,7 +167,7 @@ static void draw_series(painter *state, const mark *first, const mark *end)
             double value =
                 shown_value(state, g_array_index(state->values, double, i), first, reference);
             widen(&state->y[at->panel], value);
-            if (moments.n > 1 && state->n_seen++ % state->stride == 0)
+            if (moments.n > 1 && state->n_seen++ % MAX(state->stride, 1) == 0)
                 mb_trace_add_point(singles, at->x + shift, value);
         }
     }
@@ -175,6 +191,8 @@ static void draw_x_axis(const painter *state, guint panel, bool is_logarithmic)
 
     if (is_logarithmic)
         mb_axis_make_logarithmic(axis, state->x.low, state->x.high);
+    if (panel > 0)
+        mb_figure_set(axis, "matches: 'x'");
     if (state->has_bars)
         mb_figure_set(axis, "showgrid: false, tickvals: [], range: [%g, %g]", x ? -0.6 : -2,
                       x ? x->values->len - 0.4 : 2);
@@ -187,9 +205,10 @@ static void draw_x_axis(const painter *state, guint panel, bool is_logarithmic)
         mb_figure_set(axis, "tickmode: array");
 }
 
-static void draw_axes(const painter *state, guint n_panels)
+static void draw_axes(const painter *state)
 {
     const mb_metric_view *view = state->view;
+    guint n_panels = state->n_panels;
     bool is_geometric = view->x && mb_variable_is_geometric(view->x);
     g_autofree char *title =
         view->as_speedup
@@ -219,15 +238,13 @@ static void draw_axes(const painter *state, guint n_panels)
         if (is_shared && panel > 0)
             mb_figure_set(axis, "matches: 'y'");
         draw_x_axis(state, panel, is_geometric);
-        mb_figure_name_panel(state->figure, panel,
-                             view->roles->panels.labels->pdata[view->first_panel + panel]);
+        mb_figure_name_panel(state->figure, panel, state->panel_labels[panel]);
     }
 }
 
 mb_value *mb_metric_figure(const mb_metric_view *view, guint *stride)
 {
     const mb_grouping *series = &view->roles->series;
-    guint n_panels = MIN(view->roles->panels.labels->len - view->first_panel, MB_MAX_PANELS);
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     g_autofree bool *in_legend = g_new0(bool, series->labels->len);
     painter state = {view,
@@ -240,8 +257,9 @@ mb_value *mb_metric_figure(const mb_metric_view *view, guint *stride)
 
     if (marks->len == 0)
         return NULL;
-    state.figure = mb_figure_new(n_panels, n_panels > 3 ? 290 : 330);
-    for (guint panel = 0; panel < n_panels; panel++) {
+    number_panels(&state, marks);
+    state.figure = mb_figure_new(state.n_panels, state.n_panels > 3 ? 290 : 330);
+    for (guint panel = 0; panel < state.n_panels; panel++) {
         state.y[panel] = (range){NAN, NAN};
         if (view->as_speedup)
             draw_ideal(&state, panel);
@@ -253,7 +271,7 @@ mb_value *mb_metric_figure(const mb_metric_view *view, guint *stride)
             end++;
         draw_series(&state, first, end);
     }
-    draw_axes(&state, n_panels);
+    draw_axes(&state);
 
     mb_value *layout = (mb_value *)mb_get(state.figure, "layout");
     mb_value *legend = mb_figure_set(mb_set(layout, "legend", mb_map()), "tracegroupgap: 0");

@@ -165,7 +165,7 @@ static void add_place(mb_table *table, const mb_stored_run *run, const mb_value 
     mb_table_add_text(table, mb_get_text(record, "note"));
 }
 
-static void write_places(FILE *page, const GPtrArray *runs)
+void mb_write_places(FILE *page, const GPtrArray *runs)
 {
     g_autoptr(mb_table) table = mb_table_new();
     g_autoptr(mb_value) notes = mb_list();
@@ -202,5 +202,5 @@ void mb_write_run_tables(FILE *page, const mb_samples *samples, const GPtrArray 
         write_summary(page, steps->pdata[s], values);
     write_remarks(page, "Failures", steps, values, find_failures);
     write_remarks(page, "Noisy repetitions", steps, values, find_noise);
-    write_places(page, samples->results->runs);
+    mb_write_places(page, samples->results->runs);
 }

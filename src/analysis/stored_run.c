@@ -4,7 +4,9 @@
 
 #include "analysis/stored_pipeline.h"
 #include "analysis/stored_sweep.h"
+#include "store/roster.h"
 #include "store/sweep_paths.h"
+#include "store/try.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -38,8 +40,22 @@ static void name_gpus(const mb_value *hardware)
         mb_set((mb_value *)hardware, "gpu_model", mb_string_take(mb_texts_join(models, " + ")));
 }
 
+static void read_tries(mb_stored_run *run)
+{
+    g_autoptr(GArray) numbers = mb_try_numbers(run->folder);
+
+    for (guint i = 0; i < numbers->len; i++) {
+        g_autoptr(mb_try) try = mb_try_load(run->folder, g_array_index(numbers, unsigned, i));
+        mb_set(try->record, "try", mb_int(try->number));
+        mb_set(try->record, "dir", mb_string(try->dir));
+        mb_append(run->records, mb_value_ref(try->record));
+    }
+}
+
 static void complete_records(mb_stored_run *run)
 {
+    if (!run->pipeline)
+        read_tries(run);
     for (size_t i = 0; i < mb_length(run->records); i++) {
         const mb_value *record = mb_item(run->records, i), *nodes = mb_get(record, "nodes");
         g_autofree char *path =
@@ -56,7 +72,7 @@ static void clear_part(void *part)
     g_ptr_array_unref(((mb_part *)part)->columns);
 }
 
-mb_stored_run *mb_stored_run_open(const char *path, GError **error)
+static mb_stored_run *open_folder(const char *path, GError **error)
 {
     g_autoptr(mb_stored_run) run = g_new(mb_stored_run, 1);
 
@@ -66,12 +82,31 @@ mb_stored_run *mb_stored_run_open(const char *path, GError **error)
     g_array_set_clear_func(run->parts, clear_part);
     if (!run->folder)
         return NULL;
+    run->name = strrchr(run->folder->dir, '/') + 1;
+    return g_steal_pointer(&run);
+}
+
+mb_stored_run *mb_stored_run_beside(const char *tasks_path)
+{
+    g_autofree char *path = mb_tasks_run_dir(tasks_path);
+    mb_stored_run *run = open_folder(path, NULL);
+
+    if (run)
+        complete_records(run);
+    return run;
+}
+
+mb_stored_run *mb_stored_run_open(const char *path, GError **error)
+{
+    g_autoptr(mb_stored_run) run = open_folder(path, error);
+
+    if (!run)
+        return NULL;
 
     g_autofree char *copy = g_build_filename(run->folder->dir, MB_TEST_COPY, NULL);
     mb_test_file *file = mb_test_file_load(copy, error);
     if (!file)
         return NULL;
-    run->name = strrchr(run->folder->dir, '/') + 1;
     run->test = file->root;
     run->test_name = mb_word(mb_get(file->root, "name"));
     if (!(mb_get(file->root, "steps") ? mb_stored_pipeline_take(run, file, error)

@@ -70,6 +70,9 @@ typedef struct {
 } mb_stored_run;
 
 mb_stored_run *mb_stored_run_open(const char *path, GError **error);
+
+/* Just the name and records of the engines run that wrote a tasks file; NULL if it left none. */
+mb_stored_run *mb_stored_run_beside(const char *tasks_path);
 void mb_stored_run_free(mb_stored_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_stored_run, mb_stored_run_free)
 

@@ -29,14 +29,6 @@ bool mb_stored_sweep_take(mb_stored_run *run, mb_test_file *file, GError **error
         g_ptr_array_add(part.columns, g_strdup(mb_text(mb_item(test->outputs, i))));
     g_array_append_val(run->parts, part);
     run->axes = test->args;
-
-    g_autoptr(GArray) numbers = mb_try_numbers(run->folder);
-    for (guint i = 0; i < numbers->len; i++) {
-        g_autoptr(mb_try) try = mb_try_load(run->folder, g_array_index(numbers, unsigned, i));
-        mb_set(try->record, "try", mb_int(try->number));
-        mb_set(try->record, "dir", mb_string(try->dir));
-        mb_append(run->records, mb_value_ref(try->record));
-    }
     return true;
 }
 

@@ -75,9 +75,14 @@ static bool read_csv(mb_engine_table *table, const mb_tasks_row *row, GError **e
         for (size_t i = 0; i < width; i++)
             g_ptr_array_add(cells, row->fields[i]);
     }
-    for (size_t i = 0; i < width; i++)
-        add_column(table, cells, width, i);
-    return true;
+    for (size_t i = 0; i < width; i++) {
+        if (*(char *)cells->pdata[i])
+            add_column(table, cells, width, i);
+    }
+    return table->n_rows > 0 ||
+           mb_fail(error, MB_ERROR_INVALID,
+                   "%s has a header but no rows; make the table again with 'madbench table --csv'",
+                   mb_tasks_name(table->reader));
 }
 
 mb_engine_table *mb_engine_table_load(const char *path, const mb_warnings *warnings, GError **error)

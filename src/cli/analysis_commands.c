@@ -146,6 +146,10 @@ static int export_command(const mb_options *options, mb_console *console, GError
 
     if (!check_choice(options, "format", (const char *[]){"csv", "json", NULL}, error))
         return MB_BAD_INPUT;
+    if (mb_is_engine_file(options->operand)) {
+        mb_set_error(error, MB_ERROR_INVALID, "%s is not a test or a run's folder; for a tasks file, use 'madbench table --csv'", options->operand);
+        return MB_BAD_INPUT;
+    }
 
     g_autoptr(mb_results) results = mb_results_open(options->operands, false, &mb_printed_warnings, error);
     FILE *stream = results ? mb_open_output(path, options, error) : NULL;

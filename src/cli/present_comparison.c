@@ -7,6 +7,7 @@
 #include "analysis/compare_runs.h"
 #include "analysis/compare_tables_view.h"
 #include "cli/console.h"
+#include "util/text.h"
 
 #define BAR_CELLS 6
 
@@ -66,6 +67,13 @@ static void add_bar(mb_table *table, double ratio, double widest)
     mb_table_add_text(table, bar->str);
 }
 
+static void add_number(mb_table *table, double number, const char *format)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    mb_table_add_text(table, isnan(number) ? "" : g_ascii_formatd(text, sizeof text, format, number));
+}
+
 static void add_figures(mb_table *table, const mb_value *row)
 {
     const mb_value *interval = mb_get(row, "ci");
@@ -73,42 +81,43 @@ static void add_figures(mb_table *table, const mb_value *row)
     mb_table_add(table, "%s %s", mb_get_text(row, "metric"), mb_is_true(mb_get(row, "higher_is_better")) ? "↑" : "↓");
     mb_table_add_text(table, mb_show_real(number_at(row, "target_mean")).text);
     mb_table_add_text(table, mb_show_real(number_at(row, "baseline_mean")).text);
-    mb_table_add(table, isnan(number_at(row, "ratio")) ? "" : "%.3f", number_at(row, "ratio"));
-    mb_table_add(table, mb_length(interval) ? "%.3f..%.3f" : "", mb_real_of(mb_item(interval, 0)),
-                 mb_real_of(mb_item(interval, 1)));
-    mb_table_add(table, isnan(number_at(row, "p")) ? "" : "%.2g", number_at(row, "p"));
-    mb_table_add(table, isnan(number_at(row, "p")) ? "" : "%.2g", number_at(row, "p_adjusted"));
+    add_number(table, number_at(row, "ratio"), "%.3f");
+    if (mb_length(interval) > 0)
+        mb_table_add(table, "%.3f..%.3f", mb_real_of(mb_item(interval, 0)), mb_real_of(mb_item(interval, 1)));
+    else
+        mb_table_add_text(table, "");
+    add_number(table, number_at(row, "p"), "%.2g");
+    add_number(table, number_at(row, "p_adjusted"), "%.2g");
     mb_table_add_text(table, mb_get_text(row, "verdict"));
 }
 
 /* The names whose values are not the same in all of these rows. */
-static mb_value *varying_names(const mb_value *rows, size_t from, size_t to)
+static GPtrArray *varying_names(const mb_value *rows, size_t from, size_t to)
 {
-    const mb_value *first = mb_get(mb_item(rows, from), "point");
-    mb_value *names = mb_map();
+    g_autoptr(mb_value) all = mb_map();
+    GPtrArray *names = mb_texts_new();
 
-    for (size_t r = from + 1; r < to; r++) {
-        const mb_value *both[] = {first, mb_get(mb_item(rows, r), "point")};
-        for (int side = 0; side < 2; side++) {
-            for (size_t i = 0; i < mb_length(both[side]); i++) {
-                const char *name = mb_text(mb_key(both[side], i));
-                if (!mb_get(names, name) && strcmp(mb_word(mb_item(both[side], i)), mb_word(mb_get(both[!side], name))) != 0)
-                    mb_set(names, name, mb_bool(true));
-            }
-        }
+    for (size_t r = from; r < to; r++)
+        mb_merge(all, mb_get(mb_item(rows, r), "point"));
+    for (size_t i = 0; i < mb_length(all); i++) {
+        const char *name = mb_text(mb_key(all, i));
+        size_t r = from;
+        while (r < to && !g_strcmp0(mb_get_text(mb_get(mb_item(rows, r), "point"), name), mb_get_text(all, name)))
+            r++;
+        if (r < to)
+            g_ptr_array_add(names, g_strdup(name));
     }
     return names;
 }
 
 static void print_rows(const mb_value *rows, size_t from, size_t to, bool as_markdown)
 {
-    g_autoptr(mb_value) names = varying_names(rows, from, to);
+    g_autoptr(GPtrArray) names = varying_names(rows, from, to);
     g_autoptr(mb_table) table = mb_table_new();
     double widest = log(1.25);
 
     mb_table_start_row(table);
-    for (size_t i = 0; i < mb_length(names); i++)
-        mb_table_add_text(table, mb_text(mb_key(names, i)));
+    mb_table_add_texts(table, mb_texts_vector(names));
     mb_table_add_texts(table, (const char *[]){"metric", "target", "baseline", "ratio", "95% interval", "p",
                                                "p (Holm)", "verdict", as_markdown ? NULL : "lower │higher", NULL});
     for (size_t r = from; r < to; r++) {
@@ -118,8 +127,8 @@ static void print_rows(const mb_value *rows, size_t from, size_t to, bool as_mar
     for (size_t r = from; r < to; r++) {
         const mb_value *row = mb_item(rows, r);
         mb_table_start_row(table);
-        for (size_t i = 0; i < mb_length(names); i++)
-            mb_table_add_text(table, mb_get_text(mb_get(row, "point"), mb_text(mb_key(names, i))));
+        for (guint i = 0; i < names->len; i++)
+            mb_table_add_text(table, mb_get_text(mb_get(row, "point"), names->pdata[i]));
         add_figures(table, row);
         if (!as_markdown)
             add_bar(table, number_at(row, "ratio"), widest);

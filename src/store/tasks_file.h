@@ -41,7 +41,7 @@ mb_tasks_reader *mb_tasks_open_at(const char *path, size_t offset, GError **erro
 void mb_tasks_close(mb_tasks_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_tasks_reader, mb_tasks_close)
 
-/* NULL at the end. Rows may end in LF alone; blank rows and byte order marks are passed over. */
+/* NULL at the end. Any line end will do; blank rows and byte order marks are passed over. */
 const mb_tasks_row *mb_tasks_next(mb_tasks_reader *reader);
 
 /* The offset just past the last line end that closed a row so far: where to append. */

@@ -34,7 +34,7 @@ mb_table *mb_table_new(void)
     mb_table *table = g_new(mb_table, 1);
 
     *table = (mb_table){.texts = g_string_chunk_new(4096),
-                        .cells = g_array_new(FALSE, FALSE, sizeof(cell)),
+                        .cells = g_array_sized_new(FALSE, FALSE, sizeof(cell), 64),
                         .row_starts = g_array_new(FALSE, FALSE, sizeof(guint))};
     return table;
 }
@@ -110,7 +110,7 @@ static table_row row_at(const mb_table *table, guint r)
     guint end = r + 1 < table->row_starts->len ? g_array_index(table->row_starts, guint, r + 1)
                                                : table->cells->len;
 
-    return (table_row){end > start ? &g_array_index(table->cells, cell, start) : NULL, end - start};
+    return (table_row){&g_array_index(table->cells, cell, start), end - start};
 }
 
 static bool is_text(const char *text, mb_table_style style)

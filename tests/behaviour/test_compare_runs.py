@@ -107,6 +107,12 @@ def test_by_takes_the_first_value_as_the_baseline(ws):
                                             "--markdown").stdout
 
 
+def test_the_baseline_is_the_first_value_even_if_its_first_point_is_excluded(ws):
+    run = store_run(ws, lambda n, m, **_: {"x": m} if (n, m) != (1, 5) else None,
+                    {"n": [1, 2], "m": [5, 10]}, exclude=[{"n": 1, "m": 5}])
+    assert ws.json("compare", run, "--by", "m")["rows"][0]["ratio"] == 2
+
+
 def test_other_hardware_and_tools_are_mentioned(ws):
     baseline = of_samples(ws, [[1]], record={"software": {"gcc": {"version": "12"}}})
     target = of_samples(ws, [[1]], 1, record={"software": {"gcc": {"version": "13"}},

@@ -76,7 +76,7 @@ def test_another_metric_and_different_answers(ws):
     ("name,e-runtime\na,1\n", "a.csv:1: expected a table's header"), ("", "expected a table's"),
     ("name;e-runtime\na;1,5\n", "a.csv:2: e-runtime is '1,5'"),
     ("name;e-runtime\na;x;1\n", "a.csv:2: this row has 3 cells"),
-    ("name;e-runtime\nother;1\n", "nothing to check")])
+    ("name;e-runtime\n", "no rows"), ("name;e-runtime;\nother;1;\n", "nothing to check")])
 def test_bad_tables_are_refused(ws, text, message):
     ws.write("a.csv", text)
     assert message in ws.madbench("compare", "a.csv", write(ws, "b.csv", [1]), "--threshold", "1.1",

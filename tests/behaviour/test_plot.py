@@ -83,6 +83,14 @@ def test_a_run_with_one_point_or_no_success(ws, outcome, n_figures):
     assert len(figures(report(ws, store_run(ws, lambda **_: outcome, {}, repeat=1)))) == n_figures
 
 
+def test_a_panel_without_a_success_is_left_out(ws):
+    run = store_run(ws, lambda mode, **_: {"x": 1, "exit_code": int(mode == "b")},
+                    {"n": [1, 2], "mode": ["a", "b", "c"]}, versions=["v1", "v2"])
+    data, layout = figures(report(ws, run))["x against n"].values()
+    assert [label["text"] for label in layout["annotations"]] == ["mode = a", "mode = c"]
+    assert {trace["xaxis"] for trace in data} == {"x", "x2"}
+
+
 def test_an_engine_table_gives_cactus_and_scatter_plots(ws):
     page = report(ws, solvers(ws), "--timeout", "60")
     cactus, scatter = figures(page).values()

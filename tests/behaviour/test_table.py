@@ -3,8 +3,12 @@ import csv
 import io
 import json
 import re
+import shutil
+import subprocess
 
 import pytest
+
+from workspace import PROJECT
 
 
 def tasks(*rows):
@@ -182,8 +186,9 @@ def test_engines_that_disagree_are_reported(ws):
         "in a the engines disagree: p says sat, q says unsat"]
 
 
-def test_a_file_that_an_editor_saved_gives_the_same_table(ws):
-    saved = "\ufeff" + FIVE_STATUSES.replace("\r\n", "\n\n")
+@pytest.mark.parametrize("line_end", ["\n\n", "\r"])
+def test_a_file_that_an_editor_saved_gives_the_same_table(ws, line_end):
+    saved = "\ufeff" + FIVE_STATUSES.replace("\r\n", line_end) + "\n"
     assert rows(ws, saved) == rows(ws, FIVE_STATUSES)
 
 
@@ -196,6 +201,24 @@ def test_a_file_that_an_editor_saved_gives_the_same_table(ws):
 def test_bad_input_is_refused(ws, words, message):
     ws.write("ok.tasks", one_run("").encode())
     assert message in ws.madbench("table", *words, status=2).stderr
+
+
+def test_the_solvers_example_is_tabulated_compared_and_plotted(ws):
+    shutil.copytree(PROJECT / "examples/solvers", ws.root, dirs_exist_ok=True)
+    *easy, hard = subprocess.check_output("./generate.sh", cwd=ws.root, text=True).splitlines()
+    for name, limit, instances in (("easy.tasks", "60", easy), ("hard.tasks", "0.1", [hard])):
+        ws.madbench("engines", "-c", "config.yaml", "-t", limit, "--memout", "500M", "-o", name,
+                    input="\n".join(instances) + "\n")
+    body, warnings = rows(ws, b"".join(path.read_bytes()
+                                       for path in sorted(ws.root.glob("*.tasks"))))
+    assert [(row["minisat-result"], row["cadical-result"]) for row in body] == [
+        (answer, answer) for answer in ["sat"] * 3 + ["unsat"] * 3 + ["TO"]]
+    assert not warnings and ws.json("compare", "easy.tasks")["pairs"][0]["both"] == 6
+    record = ws.root / "hard.tasks.run/try_0/try.yml"
+    record.write_text(re.sub("cpu_arch: .*", "cpu_arch: other", record.read_text()))
+    assert "hardware differs: cpu_arch" in ws.madbench("compare", "hard.tasks", "easy.tasks").stdout
+    ws.env["MADBENCH_PYTHON"] = "/bin/false"
+    assert "What ran where" in ws.madbench("plot", "easy.tasks", "-o", "-").stdout
 
 
 def test_the_published_table_is_reproduced(ws, shared_data):
