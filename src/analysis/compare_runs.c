@@ -10,6 +10,8 @@
 #include "util/text.h"
 
 #define SIGNIFICANCE 0.05
+/* Of a time that results.csv has rounded to hundredths: 0.01 over the root of 12. */
+#define ROUNDING_STD_S 0.0029
 
 /* The points of one run, or of one value of the dimension that is compared. */
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
     const mb_samples *samples;
     const mb_run_comparison *how;
+    bool coarse_times;
     int by;           /* a dimension, or -1 */
     bool *is_ignored; /* per dimension, in matching the current two sides */
     mb_value *rows, *unmatched, *lost, *notes, *regressions;
@@ -123,6 +126,11 @@ static void compare_points(comparison *state, const side *target, const mb_point
     for (guint m = 0; m < samples->metrics->len; m++) {
         mb_moments a = mb_point_values(samples, now, m, state->scratch);
         mb_moments b = mb_point_values(samples, before, m, state->scratch);
+        bool is_rounded = state->coarse_times && !*now->step &&
+                          mb_samples_metric(samples, m)->column == MB_FIELD_WALL_TIME;
+        /* Otherwise one step of the rounding would pass for a certain difference. */
+        if (is_rounded && a.std == 0 && b.std == 0)
+            a.std = b.std = ROUNDING_STD_S;
         if (a.n + b.n > 0)
             fill_row(state, start_entry(state->rows, point, target, baseline),
                      mb_samples_metric(samples, m), a, b);
@@ -362,8 +370,9 @@ mb_value *mb_compare_runs(const mb_results *results, const mb_run_comparison *ho
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(finding));
     g_autoptr(GArray) p = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(double));
-    comparison state = {samples,           how, -1, is_ignored, .findings = findings, .p = p,
-                        .scratch = scratch};
+    comparison state = {
+        samples,           how, sampling.coarse_times, -1, is_ignored, .findings = findings, .p = p,
+        .scratch = scratch};
     mb_set(document, "by", mb_string(how->by));
     state.rows = mb_set(document, "rows", mb_list());
     state.unmatched = mb_set(document, "unmatched", mb_list());

@@ -129,6 +129,8 @@ def test_rounding_in_an_older_run_is_no_regression(ws):
     assert ws.json("compare", target, baseline)["rows"][0]["target_mean"] > 0.014
     (baseline / "try_0/measurements.csv").unlink()
     assert ws.json("compare", target, baseline, "--threshold", "1")["rows"][0]["ratio"] == 1
+    just_over = store_run(ws, lambda **_: {"wall_s": 0.016}, {"n": [1]}, second=2, repeat=2)
+    assert ws.json("compare", just_over, baseline)["rows"][0]["p"] > 0.01
 
 
 @pytest.mark.parametrize("words, message", [
