@@ -32,7 +32,8 @@ bool mb_read_timeout(const mb_options *options, double *seconds, GError **error)
     uint64_t ns = 0;
 
     if (text && !mb_parse_duration(text, MB_SECOND, &ns))
-        return mb_fail(error, MB_ERROR_INVALID, "--timeout: '%s' is not a time such as 60 or 2m", text);
+        return mb_fail(error, MB_ERROR_INVALID, "--timeout: '%s' is not a time such as 60 or 2m",
+                       text);
     *seconds = (double)ns / 1e9;
     return true;
 }
@@ -51,7 +52,8 @@ FILE *mb_open_output(const char *path, const mb_options *options, GError **error
         return stdout;
     for (char **operand = options->operands; operand && *operand; operand++) {
         if (is_same_file(path, *operand)) {
-            mb_set_error(error, MB_ERROR_INVALID, "-o: %s is also the input; choose another name", path);
+            mb_set_error(error, MB_ERROR_INVALID, "-o: %s is also the input; choose another name",
+                         path);
             return NULL;
         }
     }
@@ -83,7 +85,8 @@ static bool check_choice(const mb_options *options, const char *name, const char
 
 static bool read_parameter_count(const mb_options *options, guint *n, GError **error)
 {
-    const char *text = mb_option_text(options, mb_get(options->own, "param-no") ? "param-no" : "params-num");
+    const char *text =
+        mb_option_text(options, mb_get(options->own, "param-no") ? "param-no" : "params-num");
     uint64_t count = 0;
 
     if (text && (!mb_parse_count(text, &count) || count < 1 || count > G_MAXINT))
@@ -98,10 +101,12 @@ static mb_engine_table *tabulate(const mb_options *options, bool as_csv, GError 
     g_auto(GStrv) key_list = keys ? g_strsplit(keys, ",", -1) : NULL;
     g_autoptr(GDateTime) now = stats ? g_date_time_new_now_local() : NULL;
     g_autofree char *folder = now ? g_date_time_format(now, "stats/%Y-%m-%d-%H-%M-%S") : NULL;
-    mb_tabulation how = {.tick = mb_get(options->own, "tick"), .keys = (const char *const *)key_list};
+    mb_tabulation how = {.tick = mb_get(options->own, "tick"),
+                         .keys = (const char *const *)key_list};
 
     if (!read_parameter_count(options, &how.n_parameters, error) ||
-        !check_choice(options, "stats", (const char *[]){"output_file", "separate_files", NULL}, error) ||
+        !check_choice(options, "stats", (const char *[]){"output_file", "separate_files", NULL},
+                      error) ||
         !check_choice(options, "stats-format", (const char *[]){"json", NULL}, error))
         return NULL;
     if (g_strcmp0(stats, "separate_files") == 0)
@@ -147,17 +152,23 @@ static int export_command(const mb_options *options, mb_console *console, GError
     if (!check_choice(options, "format", (const char *[]){"csv", "json", NULL}, error))
         return MB_BAD_INPUT;
     if (mb_is_engine_file(options->operand)) {
-        mb_set_error(error, MB_ERROR_INVALID, "%s is not a test or a run's folder; for a tasks file, use 'madbench table --csv'", options->operand);
+        mb_set_error(
+            error, MB_ERROR_INVALID,
+            "%s is not a test or a run's folder; for a tasks file, use 'madbench table --csv'",
+            options->operand);
         return MB_BAD_INPUT;
     }
 
-    g_autoptr(mb_results) results = mb_results_open(options->operands, false, &mb_printed_warnings, error);
+    g_autoptr(mb_results) results =
+        mb_results_open(options->operands, false, &mb_printed_warnings, error);
     FILE *stream = results ? mb_open_output(path, options, error) : NULL;
     if (!stream)
         return MB_BAD_INPUT;
 
-    bool is_read = mb_export(results, as_json ? MB_EXPORT_JSON : MB_EXPORT_CSV, stream, &mb_printed_warnings, error);
-    return mb_close_output(stream, path, is_read ? error : NULL) && is_read ? MB_ALL_WELL : MB_BAD_INPUT;
+    bool is_read = mb_export(results, as_json ? MB_EXPORT_JSON : MB_EXPORT_CSV, stream,
+                             &mb_printed_warnings, error);
+    return mb_close_output(stream, path, is_read ? error : NULL) && is_read ? MB_ALL_WELL
+                                                                            : MB_BAD_INPUT;
 }
 
 static const mb_own_option table_options[] = {
@@ -204,13 +215,15 @@ const mb_subcommand mb_analysis_commands[] = {
      {"table", "[FILE]", 0, "Make a table of an engines run's tasks file",
       "madbench table out.tasks --csv -o out.csv", table_options}},
     {mb_compare_command,
-     {"compare", "TARGET [BASELINE...]", MB_TAKES_JSON, "Compare runs, versions within a run, or engine tables",
+     {"compare", "TARGET [BASELINE...]", MB_TAKES_JSON,
+      "Compare runs, versions within a run, or engine tables",
       "madbench compare results/scaling/laptop_20260516T120000 --by mg_version", compare_options}},
     {mb_plot_command,
      {"plot", "TEST|RUN...|TABLE", MB_TAKES_JSON, "Write an HTML report with interactive figures",
       "madbench plot tests/scaling.yml -o scaling.html", plot_options}},
     {export_command,
-     {"export", "TEST|RUN...", MB_TAKES_JSON, "Print one row per repetition, over any number of runs",
+     {"export", "TEST|RUN...", MB_TAKES_JSON,
+      "Print one row per repetition, over any number of runs",
       "madbench export tests/scaling.yml --format json", export_options}},
     {0},
 };

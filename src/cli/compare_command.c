@@ -20,13 +20,15 @@ static bool read_threshold(const mb_options *options, double *ratio, GError **er
     bool is_percent = g_str_has_suffix(text, "%");
     g_autofree char *digits = g_strndup(text, strlen(text) - is_percent);
     if (!mb_parse_real(digits, ratio) || *ratio < 0)
-        return mb_fail(error, MB_ERROR_INVALID,
-                       "--threshold: expected a ratio such as 1.05 or a share such as 5%%, not '%s'", text);
+        return mb_fail(
+            error, MB_ERROR_INVALID,
+            "--threshold: expected a ratio such as 1.05 or a share such as 5%%, not '%s'", text);
     *ratio = is_percent ? 1 + *ratio / 100 : *ratio < 1 ? 1 + *ratio : *ratio;
     return true;
 }
 
-static bool refuse_option(const mb_options *options, const char *name, const char *what, GError **error)
+static bool refuse_option(const mb_options *options, const char *name, const char *what,
+                          GError **error)
 {
     return !mb_get(options->own, name) ||
            mb_fail(error, MB_ERROR_INVALID, "--%s does not apply to %s; leave it out", name, what);
@@ -34,7 +36,8 @@ static bool refuse_option(const mb_options *options, const char *name, const cha
 
 static mb_value *compare_tables(const mb_options *options, double threshold, GError **error)
 {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)mb_engine_table_free);
+    g_autoptr(GPtrArray) tables =
+        g_ptr_array_new_with_free_func((GDestroyNotify)mb_engine_table_free);
     mb_table_comparison how = {.metric = mb_option_text(options, "metric"), .threshold = threshold};
 
     if (!refuse_option(options, "by", "engine tables", error) ||
@@ -42,7 +45,8 @@ static mb_value *compare_tables(const mb_options *options, double threshold, GEr
         !mb_read_timeout(options, &how.timeout_s, error))
         return NULL;
     if (mb_length(mb_get(options->own, "metric")) > 1) {
-        mb_set_error(error, MB_ERROR_INVALID, "--metric: engine tables are matched on one metric at a time");
+        mb_set_error(error, MB_ERROR_INVALID,
+                     "--metric: engine tables are matched on one metric at a time");
         return NULL;
     }
     for (char **path = options->operands; *path; path++) {
@@ -62,7 +66,8 @@ static mb_value *compare_runs(const mb_options *options, double threshold, GErro
     if (!refuse_option(options, "timeout", "runs", error))
         return NULL;
 
-    g_autoptr(mb_results) results = mb_results_open(options->operands, true, &mb_printed_warnings, error);
+    g_autoptr(mb_results) results =
+        mb_results_open(options->operands, true, &mb_printed_warnings, error);
     if (results && (how.by != NULL) == (options->operands[1] != NULL)) {
         mb_set_error(error, MB_ERROR_INVALID,
                      "name either a baseline run after the target, or one run and --by NAME, as in "
@@ -80,7 +85,8 @@ int mb_compare_command(const mb_options *options, mb_console *console, GError **
 
     for (char **operand = options->operands; *operand; operand++) {
         if (g_file_test(*operand, G_FILE_TEST_EXISTS) && mb_is_engine_file(*operand) != of_tables) {
-            mb_set_error(error, MB_ERROR_INVALID, "%s and %s are not of one kind; name only runs, or only engine tables",
+            mb_set_error(error, MB_ERROR_INVALID,
+                         "%s and %s are not of one kind; name only runs, or only engine tables",
                          options->operand, *operand);
             return MB_BAD_INPUT;
         }
@@ -88,7 +94,8 @@ int mb_compare_command(const mb_options *options, mb_console *console, GError **
     if (!read_threshold(options, &threshold, error))
         return MB_BAD_INPUT;
 
-    g_autoptr(mb_value) comparison = (of_tables ? compare_tables : compare_runs)(options, threshold, error);
+    g_autoptr(mb_value) comparison =
+        (of_tables ? compare_tables : compare_runs)(options, threshold, error);
     if (!comparison)
         return MB_BAD_INPUT;
     if (options->json)

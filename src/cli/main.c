@@ -12,7 +12,8 @@
 
 static GPtrArray *list_commands(void)
 {
-    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands, mb_engines_commands, mb_analysis_commands};
+    static const mb_subcommand *const tables[] = {mb_workspace_commands, mb_run_commands,
+                                                  mb_engines_commands, mb_analysis_commands};
     GPtrArray *commands = g_ptr_array_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -65,7 +66,8 @@ static void print_error_document(const GError *error)
     if (fwide(stdout, 0) != 0)
         return;
     mb_set(document, "error", mb_string(error->message));
-    mb_set(document, "kind", mb_string(kinds[error->domain == MB_ERROR ? error->code : MB_ERROR_INVALID]));
+    mb_set(document, "kind",
+           mb_string(kinds[error->domain == MB_ERROR ? error->code : MB_ERROR_INVALID]));
     mb_print_json(document);
 }
 

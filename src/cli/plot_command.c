@@ -32,8 +32,10 @@ static void find_plotly(plotting *state)
     mb_signals_catch();
     state->plotly = mb_plotly_find();
     if (!state->plotly.library && !mb_signals_received())
-        mb_warn(&mb_printed_warnings, "Python's plotly package was not found, so the report loads plotly.js from Plotly's CDN; "
-                                      "install it, or set MADBENCH_PYTHON, for a report that works offline");
+        mb_warn(&mb_printed_warnings,
+                "Python's plotly package was not found, so the report loads plotly.js from "
+                "Plotly's CDN; "
+                "install it, or set MADBENCH_PYTHON, for a report that works offline");
 }
 
 static bool open_page(plotting *state, const char *name, GError **error)
@@ -42,7 +44,8 @@ static bool open_page(plotting *state, const char *name, GError **error)
 
     if (mb_signals_received())
         return mb_fail(error, MB_ERROR_SYSTEM, "stopped before the report was written");
-    state->path = chosen ? g_strdup(chosen) : g_strdelimit(g_strconcat(name, "-report.html", NULL), "/", '_');
+    state->path =
+        chosen ? g_strdup(chosen) : g_strdelimit(g_strconcat(name, "-report.html", NULL), "/", '_');
     state->page = mb_open_output(state->path, state->options, error);
     return state->page != NULL;
 }
@@ -56,9 +59,12 @@ static bool plot_table(plotting *state, GError **error)
     mb_table_comparison how = {0};
 
     if (options->operands[1])
-        return mb_fail(error, MB_ERROR_INVALID, "plot takes one table; to join several, cat their tasks files into 'madbench table --csv'");
+        return mb_fail(error, MB_ERROR_INVALID,
+                       "plot takes one table; to join several, cat their tasks files into "
+                       "'madbench table --csv'");
 
-    g_autoptr(mb_engine_table) table = mb_engine_table_load(options->operand, &mb_printed_warnings, error);
+    g_autoptr(mb_engine_table) table =
+        mb_engine_table_load(options->operand, &mb_printed_warnings, error);
     if (!table || !mb_read_timeout(options, &how.timeout_s, error))
         return false;
     g_ptr_array_add(tables, table);
@@ -68,7 +74,8 @@ static bool plot_table(plotting *state, GError **error)
             return false;
     }
 
-    g_autofree char *stem = g_path_get_basename(strcmp(options->operand, "-") ? options->operand : "table");
+    g_autofree char *stem =
+        g_path_get_basename(strcmp(options->operand, "-") ? options->operand : "table");
     if (strrchr(stem + 1, '.'))
         *strrchr(stem, '.') = '\0';
     find_plotly(state);
@@ -81,12 +88,16 @@ static bool plot_table(plotting *state, GError **error)
 /* Users add a module after their runs, so the test's file counts if it is what they named. */
 static char *find_module(const char *operand, const mb_stored_run *run)
 {
-    g_autoptr(mb_test_file) file = g_file_test(operand, G_FILE_TEST_IS_REGULAR) ? mb_test_file_load(operand, NULL) : NULL;
+    g_autoptr(mb_test_file) file =
+        g_file_test(operand, G_FILE_TEST_IS_REGULAR) ? mb_test_file_load(operand, NULL) : NULL;
     const char *name = mb_get_text(file ? file->root : run->test, "plot");
-    g_autoptr(mb_workspace) workspace = name ? mb_workspace_find(run->folder->dir, NULL, NULL) : NULL;
+    g_autoptr(mb_workspace) workspace =
+        name ? mb_workspace_find(run->folder->dir, NULL, NULL) : NULL;
 
     if (name && (!workspace || !mb_path_stays_inside(name))) {
-        mb_warn(&mb_printed_warnings, "the plot module '%s' is left out, since it is not in a workspace's plots folder", name);
+        mb_warn(&mb_printed_warnings,
+                "the plot module '%s' is left out, since it is not in a workspace's plots folder",
+                name);
         return NULL;
     }
     return name ? g_strdup_printf("%s/%s.py", workspace->plots_dir, name) : NULL;
@@ -98,8 +109,10 @@ static bool plot_runs(plotting *state, GError **error)
     mb_sampling how = {.by_run = options->operands[1] != NULL,
                        .metrics = mb_get(options->own, "metric"),
                        .higher_is_better = mb_get(options->own, "higher-is-better")};
-    g_autoptr(mb_results) results = mb_results_open(options->operands, false, &mb_printed_warnings, error);
-    g_autoptr(mb_samples) samples = results ? mb_samples_collect(results, &how, &mb_printed_warnings, error) : NULL;
+    g_autoptr(mb_results) results =
+        mb_results_open(options->operands, false, &mb_printed_warnings, error);
+    g_autoptr(mb_samples) samples =
+        results ? mb_samples_collect(results, &how, &mb_printed_warnings, error) : NULL;
 
     if (!samples)
         return false;
@@ -110,12 +123,15 @@ static bool plot_runs(plotting *state, GError **error)
     g_autofree char *results_dir = g_path_get_dirname(latest->folder->dir);
     g_autofree char *title = module ? g_path_get_basename(module) : NULL;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(mb_value) figure = module ? mb_plotly_call(&state->plotly, module, results_dir, &mb_printed_warnings, &problem) : NULL;
+    g_autoptr(mb_value) figure =
+        module ? mb_plotly_call(&state->plotly, module, results_dir, &mb_printed_warnings, &problem)
+               : NULL;
     if (problem)
         mb_warn(&mb_printed_warnings, "%s", problem->message);
     if (!open_page(state, latest->test_name, error))
         return false;
-    mb_write_run_report(state->page, &(mb_run_report){samples, how.by_run, title, figure, problem ? problem->message : NULL});
+    mb_write_run_report(state->page, &(mb_run_report){samples, how.by_run, title, figure,
+                                                      problem ? problem->message : NULL});
     return true;
 }
 
@@ -125,8 +141,11 @@ static void open_in_browser(char *path)
     bool is_mac = g_file_test("/System/Library/CoreServices", G_FILE_TEST_IS_DIR);
     char *argv[] = {is_mac ? "open" : "xdg-open", path, NULL};
 
-    if (isatty(STDOUT_FILENO) && !g_getenv("SSH_CONNECTION") && (is_mac || g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY")))
-        g_spawn_async(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL);
+    if (isatty(STDOUT_FILENO) && !g_getenv("SSH_CONNECTION") &&
+        (is_mac || g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY")))
+        g_spawn_async(NULL, argv, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                      NULL, NULL, NULL, NULL);
 }
 
 int mb_plot_command(const mb_options *options, mb_console *console, GError **error)

@@ -22,7 +22,8 @@ static void say(const char *label, const char *text, bool as_markdown)
 
 static void say_findings(const mb_value *comparison, bool as_markdown)
 {
-    const mb_value *notes = mb_get(comparison, "notes"), *regressions = mb_get(comparison, "regressions");
+    const mb_value *notes = mb_get(comparison, "notes"),
+                   *regressions = mb_get(comparison, "regressions");
 
     for (size_t i = 0; i < mb_length(notes); i++)
         say("Note: ", mb_text(mb_item(notes, i)), as_markdown);
@@ -63,7 +64,9 @@ static void add_bar(mb_table *table, double ratio, double widest)
     long length = ratio > 0 ? lround(BAR_CELLS * log(ratio) / widest) : 0;
 
     for (long at = -BAR_CELLS; at <= BAR_CELLS; at++)
-        g_string_append(bar, at == 0 ? "│" : at >= MIN(length, 0) && at <= MAX(length, 0) ? "█" : " ");
+        g_string_append(bar, at == 0                                        ? "│"
+                             : at >= MIN(length, 0) && at <= MAX(length, 0) ? "█"
+                                                                            : " ");
     mb_table_add_text(table, bar->str);
 }
 
@@ -71,19 +74,22 @@ static void add_number(mb_table *table, double number, const char *format)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-    mb_table_add_text(table, isnan(number) ? "" : g_ascii_formatd(text, sizeof text, format, number));
+    mb_table_add_text(table,
+                      isnan(number) ? "" : g_ascii_formatd(text, sizeof text, format, number));
 }
 
 static void add_figures(mb_table *table, const mb_value *row)
 {
     const mb_value *interval = mb_get(row, "ci");
 
-    mb_table_add(table, "%s %s", mb_get_text(row, "metric"), mb_is_true(mb_get(row, "higher_is_better")) ? "↑" : "↓");
+    mb_table_add(table, "%s %s", mb_get_text(row, "metric"),
+                 mb_is_true(mb_get(row, "higher_is_better")) ? "↑" : "↓");
     mb_table_add_text(table, mb_show_real(number_at(row, "target_mean")).text);
     mb_table_add_text(table, mb_show_real(number_at(row, "baseline_mean")).text);
     add_number(table, number_at(row, "ratio"), "%.3f");
     if (mb_length(interval) > 0)
-        mb_table_add(table, "%.3f..%.3f", mb_real_of(mb_item(interval, 0)), mb_real_of(mb_item(interval, 1)));
+        mb_table_add(table, "%.3f..%.3f", mb_real_of(mb_item(interval, 0)),
+                     mb_real_of(mb_item(interval, 1)));
     else
         mb_table_add_text(table, "");
     add_number(table, number_at(row, "p"), "%.2g");
@@ -102,7 +108,8 @@ static GPtrArray *varying_names(const mb_value *rows, size_t from, size_t to)
     for (size_t i = 0; i < mb_length(all); i++) {
         const char *name = mb_text(mb_key(all, i));
         size_t r = from;
-        while (r < to && !g_strcmp0(mb_get_text(mb_get(mb_item(rows, r), "point"), name), mb_get_text(all, name)))
+        while (r < to && !g_strcmp0(mb_get_text(mb_get(mb_item(rows, r), "point"), name),
+                                    mb_get_text(all, name)))
             r++;
         if (r < to)
             g_ptr_array_add(names, g_strdup(name));
@@ -118,8 +125,9 @@ static void print_rows(const mb_value *rows, size_t from, size_t to, bool as_mar
 
     mb_table_start_row(table);
     mb_table_add_texts(table, mb_texts_vector(names));
-    mb_table_add_texts(table, (const char *[]){"metric", "target", "baseline", "ratio", "95% interval", "p",
-                                               "p (Holm)", "verdict", as_markdown ? NULL : "lower │higher", NULL});
+    mb_table_add_texts(table, (const char *[]){"metric", "target", "baseline", "ratio",
+                                               "95% interval", "p", "p (Holm)", "verdict",
+                                               as_markdown ? NULL : "lower │higher", NULL});
     for (size_t r = from; r < to; r++) {
         double ratio = number_at(mb_item(rows, r), "ratio");
         widest = fmax(widest, ratio > 0 ? fabs(log(ratio)) : 0);
@@ -154,11 +162,15 @@ static void say_tally(const mb_value *rows, bool as_markdown)
             n[i] += strcmp(mb_get_text(mb_item(rows, r), "verdict"), verdicts[i]) == 0;
     }
 
-    g_autofree char *tally = g_strdup_printf("%zu better, %zu worse, %zu same, %zu unknown%s.", n[0], n[1], n[2], n[3],
-                                             n[3] ? " (a verdict needs two values on each side)" : "");
+    g_autofree char *tally =
+        g_strdup_printf("%zu better, %zu worse, %zu same, %zu unknown%s.", n[0], n[1], n[2], n[3],
+                        n[3] ? " (a verdict needs two values on each side)" : "");
     say("", mb_length(rows) ? tally : "No point has results on both sides.", as_markdown);
     if (mb_length(rows) > 0)
-        say("", "↓ lower is taken to be better; ↑ higher is, by higher_is_better or --higher-is-better.", as_markdown);
+        say("",
+            "↓ lower is taken to be better; ↑ higher is, by higher_is_better or "
+            "--higher-is-better.",
+            as_markdown);
 }
 
 static void say_unmatched(const mb_value *unmatched, bool as_markdown)
@@ -166,7 +178,8 @@ static void say_unmatched(const mb_value *unmatched, bool as_markdown)
     for (size_t i = 0; i < mb_length(unmatched); i++) {
         const mb_value *entry = mb_item(unmatched, i);
         g_autofree char *label = mb_point_label(mb_get(entry, "point"));
-        g_autofree char *line = g_strdup_printf("%s, only in %s", label, mb_get_text(entry, mb_get_text(entry, "only_in")));
+        g_autofree char *line = g_strdup_printf("%s, only in %s", label,
+                                                mb_get_text(entry, mb_get_text(entry, "only_in")));
         say("Unmatched: ", line, as_markdown);
     }
 }

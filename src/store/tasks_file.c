@@ -145,7 +145,8 @@ static bool starts_row(const char *text)
     return strncmp(text, "execute;", 8) == 0 || strncmp(text, "finished;", 9) == 0;
 }
 
-/* Unescapes in place, and returns what ended the field: ';', a line end, or NUL at the file's end. */
+/* Unescapes in place, and returns what ended the field: ';', a line end, or NUL at the file's end.
+ */
 static char read_field(mb_tasks_reader *reader)
 {
     const char *end = reader->text->str + reader->text->len;
@@ -160,7 +161,7 @@ static char read_field(mb_tasks_reader *reader)
         to += plain;
         from += plain;
         bool is_lone_cr = *from == '\r' && from[1] && from[1] != '\n' && from[1] != '\r';
- if (from == end || ((*from == ';' || is_lone_cr) && !in_quotes) ||
+        if (from == end || ((*from == ';' || is_lone_cr) && !in_quotes) ||
             (*from == '\n' && (!in_quotes || starts_row(from + 1))))
             break;
         /* Python before 3.10 left a backslash single, so it escapes these two only. */

@@ -160,7 +160,8 @@ const GPtrArray *mb_csv_header(const mb_csv_reader *reader)
 void mb_csv_warn_if_torn(const mb_csv_reader *reader, const mb_warnings *warnings)
 {
     if (reader->is_torn)
-        mb_warn(warnings, "%s:%u: this row lacks its line end or a closing quote, and does not count",
+        mb_warn(warnings,
+                "%s:%u: this row lacks its line end or a closing quote, and does not count",
                 mb_path_for_display(reader->path), reader->lines_read + 1);
 }
 

@@ -18,17 +18,18 @@ static void p_values_are_those_of_scipy(void **state)
         mb_moments target, baseline;
         double p;
     } cases[] = {
-{{10, 1.05, 0.02}, {10, 1, 0.03}, 0.00048218696718814984},
-{{2, 3, 1}, {2, 1, 0.1}, 0.213381221042948},
-{{3, 100, 5}, {40, 101, 0.5}, 0.7621248792103852},
-{{500000, 1.0002, 0.1}, {400000, 1, 0.1}, 0.345778851879711},
-{{5, -2, 0.5}, {6, -1, 0.25}, 0.007490966100603838},
-{{4, 7, 0}, {4, 6, 1}, 0.1393259685588431},
-{{30, 2, 0.01}, {30, 1, 0.01}, 1.1125811568198007e-100},
+        {{10, 1.05, 0.02}, {10, 1, 0.03}, 0.00048218696718814984},
+        {{2, 3, 1}, {2, 1, 0.1}, 0.213381221042948},
+        {{3, 100, 5}, {40, 101, 0.5}, 0.7621248792103852},
+        {{500000, 1.0002, 0.1}, {400000, 1, 0.1}, 0.345778851879711},
+        {{5, -2, 0.5}, {6, -1, 0.25}, 0.007490966100603838},
+        {{4, 7, 0}, {4, 6, 1}, 0.1393259685588431},
+        {{30, 2, 0.01}, {30, 1, 0.01}, 1.1125811568198007e-100},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_true(fabs(mb_welch_test(cases[i].target, cases[i].baseline).p / cases[i].p - 1) < 1e-6);
+        assert_true(fabs(mb_welch_test(cases[i].target, cases[i].baseline).p / cases[i].p - 1) <
+                    1e-6);
 }
 
 static mb_moments draw(GRand *random, double mean, size_t repeat)
@@ -59,7 +60,8 @@ static int count_alarms(int n_trials, size_t repeat, double slowdown_of_one)
             lowest = fmin(lowest, p[i]);
         n_alarms += lowest < 0.05;
     }
-    print_message("repeat %zu, factor %g: %d of %d trials\n", repeat, slowdown_of_one, n_alarms, n_trials);
+    print_message("repeat %zu, factor %g: %d of %d trials\n", repeat, slowdown_of_one, n_alarms,
+                  n_trials);
     return n_alarms;
 }
 
