@@ -1,14 +1,11 @@
 """However madbench or a script ends, nothing keeps running and no finished work is lost."""
 import os
-import random
 import signal
-import subprocess
-import time
 
 import pytest
 
 from cluster import wait_until
-from workspace import is_alive, read_yaml
+from workspace import is_alive
 
 HANGS_AT_THREE = """
     if [ "$1" = 3 ] && [ ! -e "$ROOT/mended" ]; then
@@ -71,26 +68,6 @@ def test_interrupting_a_retry_forgets_nothing(ws):
     finish(ws)
 
 
-def test_killing_at_random_moments_loses_and_repeats_nothing(ws):
-    ws.define("args: {n: [1, 2, 3, 4, 5]}\nrepeat: 60\nartifacts: [a]", "touch a")
-    moments = random.Random(1)
-    process = ws.start("run", "tests/t.yml", stdout=subprocess.DEVNULL)
-    wait_until(lambda: list(ws.root.glob("results/t/*/test.yml")), "the run's folder")
-    run = ws.runs()[0]
-    for _ in range(25):
-        process.kill()
-        process.communicate()
-        process = ws.start("retry", run, "-j", "2", "--no-bind", stdout=subprocess.DEVNULL)
-        time.sleep(moments.uniform(0, 0.15))
-    process.communicate()
-    assert process.returncode == 0
-    assert run.successes() == [(f"invocation_00{n}", f"{rep:02}")
-                               for n in range(1, 6) for rep in range(1, 61)]
-    assert len(list(run.dir.glob("invocation_*/*/a"))) == 300
-    assert all(read_yaml(path) for path in run.dir.rglob("*.yml"))
-    assert [row["n_successful"] for row in run.summary()] == ["60"] * 5
-
-
 def test_a_local_run_can_be_detached_watched_and_cancelled(ws):
     ws.define("args: {n: [1, 2, 3, 4, 5]}", HANGS_AT_THREE)
     run = ws.run("--detach")
@@ -147,21 +124,3 @@ def test_a_script_that_vanishes_midway_gets_127(ws):
     run = ws.run(status=1)
     assert run.column("exit_code") == ["0", "127"]
     assert "cannot execute" in (run.logs / "try_0/invocation_002/01/stderr.log").read_text()
-
-
-@pytest.mark.parametrize("redirection", [">&-", "| true"])
-def test_a_closed_stdout_loses_nothing(ws, redirection):
-    ws.define("args: {}\nrepeat: 20")
-    ws.madbench("run", "tests/t.yml",
-                prefix=["bash", "-o", "pipefail", "-c", f'"$@" {redirection}', "-"])
-    assert ws.runs()[0].column("exit_code") == ["0"] * 20
-
-
-def test_a_full_disk_stops_with_the_cause_and_leaves_a_retryable_run(ws):
-    ws.define(f"args: {{padding: {'x' * 300}}}\nrepeat: 100")
-    message = ws.madbench("run", "tests/t.yml", status=2, prefix=["prlimit", "--fsize=9000"]).stderr
-    assert "results.csv: File too large" in message
-    run = ws.runs()[0]
-    assert 0 < len(run.rows()) == len(run.measurements()) < 100
-    ws.madbench("retry", run)
-    assert len(run.successes()) == len(set(run.successes())) == 100

@@ -23,18 +23,34 @@ def define(ws, points, repeat, name="t"):
     return [MADBENCH, "run", f"tests/{name}.yml"]
 
 
-def bench_floor(ws):
+def build_floor(ws):
+    """The least that any runner must do per repetition, if its source is at hand."""
     source = SHARED_DATA.parent / "tools/floor.c"
     if not source.exists():
-        print(f"\nfloor: skipped, since {source} is absent")
-        return
+        print(f"\nSkipped, since {source} is absent")
+        return None
     subprocess.run(["gcc", "-O2", source, "-o", ws.root / "floor"], check=True)
+    return ws.root / "floor"
+
+
+def bench_floor(ws):
+    floor, run, script = build_floor(ws), define(ws, 100, 30), ws.root / "scripts/s.sh"
+    if floor:
+        compare(ws, "3,000 repetitions of a trivial bash script", {
+            "floor.c": lambda n: [floor, f"floor_{n}", script, 100, 30],
+            "madbench": run,
+            "madbench -j 2": run + ["-j", "2"],
+        }, rounds=5)
+
+
+def bench_parallel(ws):
     run = define(ws, 100, 30)
-    compare(ws, "3,000 repetitions of a trivial bash script", {
-        "floor.c": lambda n: [ws.root / "floor", f"floor_{n}", ws.root / "scripts/s.sh", 100, 30],
+    ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
+    compare(ws, "The same beside GNU parallel", {
         "madbench": run,
-        "madbench -j 2": run + ["-j", "2"],
-    })
+        "parallel -j1 --results": lambda n: ["parallel", "-j1", "--results", f"out_{n}",
+                                             "scripts/s.sh", ":::", *range(100), ":::", *range(30)],
+    }, rounds=1)
 
 
 def bench_growth(ws):
@@ -51,14 +67,13 @@ def bench_steps(ws):
         ws.env["SLURM_JOB_ID"] = cluster.allocate("--exclusive", "--mem=0")
         ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
         run = define(ws, 100, 10) + ws.options
-        for shell in ("sh", "bash"):
-            ws.write("scripts/s.sh", f"#!/bin/{shell}\n{TRIVIAL}", 0o755)
-            compare(ws, f"1,000 repetitions of a trivial {shell} script inside one allocation", {
-                "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
-                                 "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
-                "madbench --launch step": run + ["--launch", "step"],
-                "madbench --launch packed": run + ["--launch", "packed"],
-            }, rounds=1)
+        ws.write("scripts/s.sh", f"#!/bin/sh\n{TRIVIAL}", 0o755)
+        compare(ws, "1,000 repetitions of a trivial sh script inside one allocation", {
+            "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
+                             "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
+            "madbench --launch step": run + ["--launch", "step"],
+            "madbench --launch packed": run + ["--launch", "packed"],
+        }, rounds=2)
 
 
 def bench_accuracy(ws):
