@@ -44,6 +44,30 @@ static void print_layout(const mb_value *layout, FILE *stream)
         mb_print_line(stream, "  %s", mb_text(mb_item(map, i)));
 }
 
+static void print_step(const mb_value *step, FILE *stream)
+{
+    static const char *const facts[][2] = {{"dimensions", "Dimensions"},
+                                           {"condition", "Condition"},
+                                           {"upstream", "Upstream"},
+                                           {"cached", "Cached"},
+                                           {"artifacts", "Artifacts"}};
+    guint64 n_executions = (guint64)mb_get_int(step, "n_executions", 0);
+
+    mb_print_line(stream, "Step %s: %s %s", mb_get_text(step, "id"), mb_get_text(step, "kind"),
+                  mb_get_text(step, "target"));
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        g_autofree char *text = flatten(mb_get(step, facts[i][0]));
+        if (*text)
+            mb_print_line(stream, "  %s: %s", facts[i][1], text);
+    }
+    mb_print_line(stream,
+                  "  Runs: %s (%" G_GUINT64_FORMAT " execution%s x %s): %s eligible, %s skipped, "
+                  "%s to run now",
+                  mb_get_text(step, "n_runs"), n_executions, mb_plural(n_executions),
+                  mb_get_text(step, "repeat"), mb_get_text(step, "n_eligible"),
+                  mb_get_text(step, "n_skipped"), mb_get_text(step, "n_planned"));
+}
+
 void mb_present_preview(const mb_value *preview, FILE *stream)
 {
     static const char *const sections[][2] = {
@@ -53,7 +77,7 @@ void mb_present_preview(const mb_value *preview, FILE *stream)
         {"run_dirs", "Scratch"},    {"run_dir", "Results"},
         {"inputs", "Inputs"},       {"proc_cards", "Proc cards"},
         {"outputs", "Outputs"},     {"stats", "Stats"},
-        {"artifacts", "Artifacts"},
+        {"artifacts", "Artifacts"}, {"n_points", "Matrix points"},
     };
     const mb_value *points = mb_get(preview, "points"), *layouts = mb_get(preview, "placement");
     guint64 n_planned = (guint64)mb_get_int(preview, "n_planned", 0);
@@ -76,9 +100,12 @@ void mb_present_preview(const mb_value *preview, FILE *stream)
         mb_print_line(stream,
                       "Slots: chosen on the job's nodes; to see them now, set HWLOC_XMLFILE "
                       "to a node's topology");
-    mb_print_line(stream,
-                  "%zu command%s, %" G_GUINT64_FORMAT " repetition%s in all:", mb_length(points),
-                  mb_plural(mb_length(points)), n_planned, mb_plural(n_planned));
+    for (size_t i = 0; i < mb_length(mb_get(preview, "steps")); i++)
+        print_step(mb_item(mb_get(preview, "steps"), i), stream);
+    if (points)
+        mb_print_line(
+            stream, "%zu command%s, %" G_GUINT64_FORMAT " repetition%s in all:", mb_length(points),
+            mb_plural(mb_length(points)), n_planned, mb_plural(n_planned));
     for (size_t i = 0; i < mb_length(points); i++)
         fprintf(stream, "  %s\n", mb_get_text(mb_item(points, i), "command"));
 }

@@ -30,6 +30,28 @@ bool mb_check_keys(const mb_value *map, const char *const *known, const mb_warni
     return true;
 }
 
+bool mb_check_misplaced_keys(const mb_value *map, const char *const misplaced[][2], GError **error)
+{
+    for (size_t i = 0, index; misplaced[i][0]; i++) {
+        if (mb_find_key(map, misplaced[i][0], &index) && !mb_holds_anchor(mb_item(map, index)))
+            return mb_fail_at(error, mb_key(map, index), "%s", misplaced[i][1]);
+    }
+    return true;
+}
+
+bool mb_check_distinct(const mb_value *list, const char *key, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; i < mb_length(list); i++) {
+        const mb_value *item = mb_item(list, i);
+        if (!g_hash_table_add(seen, (char *)mb_text(item)))
+            return mb_fail_at(error, item, "'%s' is listed twice in %s; keep one", mb_text(item),
+                              key);
+    }
+    return true;
+}
+
 static const mb_value *present(const mb_value *map, const char *key)
 {
     const mb_value *value = mb_get(map, key);

@@ -9,6 +9,13 @@
 bool mb_check_keys(const mb_value *map, const char *const *known, const mb_warnings *warnings,
                    GError **error);
 
+/* Refuses each of these keys with its message, unless it holds anchors. The table ends in {NULL}.
+ */
+bool mb_check_misplaced_keys(const mb_value *map, const char *const misplaced[][2], GError **error);
+
+/* Refuses a text that the list under `key` has twice. */
+bool mb_check_distinct(const mb_value *list, const char *key, GError **error);
+
 bool mb_field_text(const mb_value *map, const char *key, const char **result, GError **error);
 bool mb_field_flag(const mb_value *map, const char *key, bool *result, GError **error);
 bool mb_field_count(const mb_value *map, const char *key, unsigned least, unsigned most,

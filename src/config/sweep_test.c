@@ -17,19 +17,17 @@ static const char *const known_keys[] = {
 static bool check_misplaced_keys(const mb_value *root, GError **error)
 {
     static const char *const misplaced[][2] = {
-        {"steps", "pipelines are not supported; write a test with 'script' and 'args'"},
+        {"matrix",
+         "'matrix' belongs to a pipeline, which has 'steps'; a one-script test has 'args'"},
         {"cores", "'cores' belongs under 'resources'"},
         {"gpus", "'gpus' belongs under 'resources'"},
         {"memory", "'memory' belongs under 'resources'"},
         {"partition", "'partition' belongs under 'slurm'"},
         {"repetitions", "unknown key 'repetitions'; did you mean 'repeat'?"},
+        {NULL},
     };
 
-    for (size_t i = 0, index; i < G_N_ELEMENTS(misplaced); i++) {
-        if (mb_find_key(root, misplaced[i][0], &index) && !mb_holds_anchor(mb_item(root, index)))
-            return mb_fail_at(error, mb_key(root, index), "%s", misplaced[i][1]);
-    }
-    return true;
+    return mb_check_misplaced_keys(root, misplaced, error);
 }
 
 static bool check_required_keys(const mb_value *root, GError **error)
@@ -45,19 +43,6 @@ static bool check_required_keys(const mb_value *root, GError **error)
 
     g_autofree char *names = mb_texts_join(missing, ", ");
     return missing->len == 0 || mb_fail_at(error, root, "the test lacks %s", names);
-}
-
-static bool check_distinct(const mb_value *list, const char *key, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (size_t i = 0; i < mb_length(list); i++) {
-        const mb_value *item = mb_item(list, i);
-        if (!g_hash_table_add(seen, (char *)mb_text(item)))
-            return mb_fail_at(error, item, "'%s' is listed twice in %s; keep one", mb_text(item),
-                              key);
-    }
-    return true;
 }
 
 /* A version's folder sits among the run's own files. */
@@ -90,7 +75,7 @@ static bool read_versions(mb_sweep_test *test, GError **error)
                               "a run's folder uses '%s' itself; rename this version",
                               mb_text(version));
     }
-    return check_distinct(test->versions, "mg_version", error);
+    return mb_check_distinct(test->versions, "mg_version", error);
 }
 
 static bool check_among_outputs(const mb_sweep_test *test, const mb_value *names, GError **error)
@@ -146,8 +131,8 @@ mb_sweep_test *mb_sweep_test_take(mb_test_file *file, const mb_warnings *warning
     if (!check_misplaced_keys(file->root, error) ||
         !mb_check_keys(file->root, known_keys, warnings, error) ||
         !check_required_keys(file->root, error) || !read_fields(test, error) ||
-        !check_distinct(test->outputs, "outputs", error) ||
-        !check_distinct(test->stats, "stats", error) ||
+        !mb_check_distinct(test->outputs, "outputs", error) ||
+        !mb_check_distinct(test->stats, "stats", error) ||
         !check_among_outputs(test, test->stats, error) ||
         !check_among_outputs(test, test->higher_is_better, error) ||
         !check_in_workspace(test->inputs, error) || !check_in_workspace(test->proc_cards, error))

@@ -159,5 +159,10 @@ GPtrArray *mb_workspace_init(const char *dir, GError **error)
 
 char *mb_workspace_madgraph(const mb_workspace *workspace, const char *version)
 {
-    return g_build_filename(workspace->root, "MadGraph", version, "bin", "mg5_aMC", NULL);
+    g_autofree char *bin = g_build_filename(workspace->root, "MadGraph", version, "bin", NULL);
+    g_autofree char *newer = g_build_filename(bin, "madgraph", NULL);
+
+    if (g_file_test(newer, G_FILE_TEST_IS_REGULAR) && g_file_test(newer, G_FILE_TEST_IS_EXECUTABLE))
+        return g_steal_pointer(&newer);
+    return g_build_filename(bin, "mg5_aMC", NULL);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/fields.h"
+#include "plan/columns.h"
 #include "plan/template.h"
 
 /* Linux refuses to execute a longer one. */
@@ -76,38 +77,6 @@ char *mb_sweep_artifact(const mb_sweep *sweep, size_t artifact, const mb_value *
     return g_steal_pointer(&path);
 }
 
-static bool claim_column(GHashTable *owners, const mb_value *name, const char *suffix,
-                         const char *owner, GError **error)
-{
-    g_autofree char *column = g_strconcat(mb_text(name), suffix, NULL);
-    const char *earlier = g_hash_table_lookup(owners, column);
-
-    if (earlier)
-        return mb_fail_at(error, name, "the column '%s' would hold both %s and %s; rename one",
-                          column, earlier, owner);
-    g_hash_table_insert(owners, g_steal_pointer(&column), (char *)owner);
-    return true;
-}
-
-/* Of results.csv with `outputs`, or of summary.csv with `stats`. */
-static bool check_columns(const mb_sweep_test *test, const char *const *built_in,
-                          const mb_value *outputs, const mb_value *stats, GError **error)
-{
-    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool distinct = true;
-
-    for (; *built_in; built_in++)
-        g_hash_table_insert(owners, g_strdup(*built_in), "a built-in value");
-    for (size_t i = 0; distinct && i < mb_length(test->args); i++)
-        distinct = claim_column(owners, mb_key(test->args, i), "", "an arg", error);
-    for (size_t i = 0; distinct && i < mb_length(outputs); i++)
-        distinct = claim_column(owners, mb_item(outputs, i), "", "an output", error);
-    for (size_t i = 0; distinct && i < mb_length(stats); i++)
-        distinct = claim_column(owners, mb_item(stats, i), "_mean", "a statistic", error) &&
-                   claim_column(owners, mb_item(stats, i), "_std", "a statistic", error);
-    return distinct;
-}
-
 static bool check_column_names(const mb_sweep_test *test, GError **error)
 {
     static const char *const in_results[] = {
@@ -115,8 +84,8 @@ static bool check_column_names(const mb_sweep_test *test, GError **error)
     static const char *const in_summary[] = {"wall_time_mean", "wall_time_std", "n_successful",
                                              NULL};
 
-    return check_columns(test, in_results, test->outputs, NULL, error) &&
-           check_columns(test, in_summary, NULL, test->stats, error);
+    return mb_check_columns(in_results, test->args, "an arg", test->outputs, NULL, error) &&
+           mb_check_columns(in_summary, test->args, "an arg", NULL, test->stats, error);
 }
 
 /* `wanted` is one value, or a list of which any may match. */

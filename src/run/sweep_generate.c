@@ -5,15 +5,12 @@
 #include <string.h>
 
 #include "base/io.h"
-#include "config/proc_card.h"
+#include "run/madgraph.h"
 #include "store/sweep_paths.h"
 #include "util/copy.h"
 #include "util/files.h"
 #include "util/signals.h"
 #include "util/text.h"
-
-#define MAX_CARD_BYTES (16U << 20)
-#define SEARCHED_LOG_BYTES (1U << 20)
 
 typedef struct {
     mb_sweep_work *work;
@@ -47,17 +44,15 @@ static char *done_marker(const generation *job, size_t version)
 static char *obstacle(const mb_sweep_work *work, size_t version, size_t card, const char *card_path)
 {
     const char *name = mb_sweep_version(work->sweep, version);
-    g_autofree char *program = mb_workspace_madgraph(work->base.workspace, name);
 
     if (strcmp(name, MB_NO_VERSION) == 0)
         return g_strdup("proc_cards needs an mg_version; name a folder of MadGraph/");
-    if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
-        return g_strdup_printf("there is no executable %s; install or link MadGraph there",
-                               program);
-    if (!g_file_test(card_path, G_FILE_TEST_IS_REGULAR))
-        return g_strdup_printf("the proc card %s does not exist; it is relative to the workspace",
-                               mb_text(mb_item(work->sweep->test->proc_cards, card)));
-    return NULL;
+
+    char *absence = mb_madgraph_absence(work->base.workspace, name);
+    if (absence || g_file_test(card_path, G_FILE_TEST_IS_REGULAR))
+        return absence;
+    return g_strdup_printf("the proc card %s does not exist; it is relative to the workspace",
+                           mb_text(mb_item(work->sweep->test->proc_cards, card)));
 }
 
 void mb_sweep_warn_of_generation(const mb_sweep_work *work)
@@ -78,19 +73,12 @@ void mb_sweep_warn_of_generation(const mb_sweep_work *work)
     }
 }
 
-static GPtrArray *named_folders(const generation *job, size_t version)
-{
-    g_autofree char *copy = mb_sweep_card_copy(job->work, version, job->card);
-    g_autoptr(GString) card = mb_file_read(copy, MAX_CARD_BYTES, NULL);
-
-    return mb_proc_card_outputs(card ? card->str : "");
-}
-
 /* A folder from an earlier try must not pass for this one's. */
 static bool remove_old_output(const generation *job, size_t version, GError **error)
 {
     g_autofree char *processes = mb_sweep_scratch(job->work, version, MB_PROCESSES_DIR);
-    g_autoptr(GPtrArray) folders = named_folders(job, version);
+    g_autofree char *card = mb_sweep_card_copy(job->work, version, job->card);
+    g_autoptr(GPtrArray) folders = mb_madgraph_folders(card);
 
     for (guint i = 0; i < folders->len; i++) {
         g_autofree char *path = mb_path_from(processes, folders->pdata[i]);
@@ -143,45 +131,16 @@ static void describe(void *context, size_t version, unsigned warmup, mb_order *o
     mb_narrator_log(job->work->base.narrator, lines);
 }
 
-static bool has_any_folder(const char *dir)
-{
-    g_autoptr(GPtrArray) names = mb_dir_list(dir, NULL);
-
-    for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_DIR))
-            return true;
-    }
-    return false;
-}
-
 static char *find_fault(const generation *job, size_t version, const mb_measurement *measurement)
 {
+    g_autofree char *card = mb_sweep_card_copy(job->work, version, job->card);
+    g_autofree char *processes = mb_sweep_scratch(job->work, version, MB_PROCESSES_DIR);
     g_autofree char *stdout_path = log_path(job, version, MB_STDOUT_LOG);
     g_autofree char *stderr_path = log_path(job, version, MB_STDERR_LOG);
-    g_autofree char *stdout_text = mb_file_read_end(stdout_path, SEARCHED_LOG_BYTES);
-    g_autofree char *stderr_text = mb_file_read_end(stderr_path, SEARCHED_LOG_BYTES);
-    g_autofree char *complaint = mb_madgraph_complaint(stdout_text, stderr_text);
-    g_autofree char *processes = mb_sweep_scratch(job->work, version, MB_PROCESSES_DIR);
-    g_autoptr(GPtrArray) folders = named_folders(job, version);
-    bool has_space = strchr(processes, ' ') || strchr(job->work->base.workspace->root, ' ');
-    uint64_t deadline_ns = mb_now_ns() + (measurement->slurm_step ? MB_SHARED_FILE_PATIENCE_NS : 0);
 
-    if (complaint)
-        return g_strdup_printf("MadGraph reports: %s", complaint);
-    if (measurement->outcome.exit_code != 0)
-        return g_strdup_printf("MadGraph ended with exit code %d", measurement->outcome.exit_code);
-    for (guint i = 0; i < folders->len; i++) {
-        const char *name = folders->pdata[i];
-        g_autofree char *path = mb_path_from(processes, name);
-        if (*name ? !mb_path_await(path, deadline_ns) : !has_any_folder(processes))
-            return g_strdup_printf("MadGraph did not make the folder %s%s",
-                                   *name ? name : "that the card asks for",
-                                   has_space ? "; it cannot work below a path with a space, so "
-                                               "move the workspace and the workdir"
-                                             : "");
-    }
-    return NULL;
+    return mb_madgraph_fault(job->work->base.workspace,
+                             &(mb_generation){card, processes, stdout_path, stderr_path},
+                             measurement);
 }
 
 static bool record(void *context, size_t version, const mb_measurement *measurement,

@@ -3,42 +3,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "run/staging.h"
 #include "store/sweep_paths.h"
 #include "util/copy.h"
 #include "util/files.h"
-#include "util/glob.h"
-#include "util/text.h"
 
 /* A larger input, such as a gridpack, is known by its size and time instead of its bytes. */
 #define MAX_HASHED_BYTES (1 << 20)
 
 bool mb_sweep_find_inputs(mb_sweep_work *work, GError **error)
 {
-    const mb_value *patterns = work->sweep->test->inputs;
-    const char *root = work->base.workspace->root;
-
     g_clear_pointer(&work->inputs, g_ptr_array_unref);
-    work->inputs = mb_texts_new();
-    for (size_t i = 0; i < mb_length(patterns); i++) {
-        const mb_value *pattern = mb_item(patterns, i);
-        g_autoptr(GPtrArray) matches = mb_glob(root, mb_text(pattern));
-        guint n_before = work->inputs->len;
-        for (guint k = 0; k < matches->len; k++) {
-            g_autofree char *path = mb_path_from(root, matches->pdata[k]);
-            if (mb_path_is_within(work->base.scratch_dir, path))
-                return mb_fail_at(error, pattern,
-                                  "the input '%s' takes in the scratch folder; name what the "
-                                  "script needs",
-                                  mb_text(pattern));
-            if (g_file_test(path, G_FILE_TEST_EXISTS))
-                g_ptr_array_add(work->inputs, g_strdup(matches->pdata[k]));
-        }
-        if (work->inputs->len == n_before)
-            return mb_fail_at(error, pattern,
-                              "the input '%s' matches nothing; it is relative to the workspace, %s",
-                              mb_text(pattern), root);
-    }
-    return true;
+    work->inputs = mb_find_inputs(&work->base, work->sweep->test->inputs, error);
+    return work->inputs != NULL;
 }
 
 static char *stem_of(const char *path)
@@ -82,15 +59,9 @@ static bool stage_version(const mb_sweep_work *work, size_t version, GError **er
     g_autofree char *processes = mb_sweep_scratch(work, version, MB_PROCESSES_DIR);
     g_autofree char *copies = mb_sweep_scratch(work, version, MB_CARDS_DIR);
 
-    if (!mb_dir_remove(staged, error) || !mb_dir_remove(copies, error) ||
-        !mb_dir_ensure(staged, error) || !mb_dir_ensure(processes, error))
+    if (!mb_stage_inputs(&work->base, work->inputs, staged, error) ||
+        !mb_dir_remove(copies, error) || !mb_dir_ensure(processes, error))
         return false;
-    for (guint i = 0; i < work->inputs->len; i++) {
-        g_autofree char *from = mb_path_from(root, work->inputs->pdata[i]);
-        g_autofree char *to = mb_path_from(staged, work->inputs->pdata[i]);
-        if (!mb_copy_tree(from, to, NULL, error))
-            return false;
-    }
     for (size_t i = 0; i < mb_length(cards); i++) {
         g_autofree char *from = mb_path_from(root, mb_text(mb_item(cards, i)));
         g_autofree char *to = mb_sweep_card_copy(work, version, i);
@@ -154,36 +125,6 @@ static void add_hashes(const mb_sweep_work *work, size_t version, mb_value *reco
     }
 }
 
-static bool has_moved(const mb_value *run_dirs, const mb_value *before)
-{
-    for (size_t i = 0; i < mb_length(run_dirs); i++) {
-        const mb_value *earlier = mb_get(before, mb_text(mb_key(run_dirs, i)));
-        if (earlier && !mb_value_equal(earlier, mb_item(run_dirs, i)))
-            return true;
-    }
-    return false;
-}
-
-static void warn_of_changes(const mb_sweep_work *work, const mb_try *try)
-{
-    static const char *const watched[][2] = {{"script_sha256", "the script differs"},
-                                             {"inputs_sha256", "the inputs differ"},
-                                             {"proc_cards_sha256", "the proc cards differ"},
-                                             {"run_dirs", "the scratch folder differs"}};
-    g_autoptr(mb_try) first = mb_try_reference(work->base.folder);
-
-    for (size_t i = 0; first && first->number != try->number && i < G_N_ELEMENTS(watched); i++) {
-        const mb_value *before = mb_get(first->record, watched[i][0]);
-        const mb_value *now = mb_get(try->record, watched[i][0]);
-        if (before && (g_str_equal(watched[i][0], "run_dirs") ? has_moved(now, before)
-                                                              : !mb_value_equal(before, now)))
-            mb_warn(&work->base.narrator->warnings,
-                    "%s from %s's, and summary.csv will average repetitions of both; start a new "
-                    "run if the change affects the measurements",
-                    watched[i][1], first->name);
-    }
-}
-
 bool mb_sweep_seal(mb_work *base, mb_try *try, GError **error)
 {
     const mb_sweep_work *work = (const mb_sweep_work *)base;
@@ -193,15 +134,12 @@ bool mb_sweep_seal(mb_work *base, mb_try *try, GError **error)
         g_autofree char *staged = mb_sweep_scratch(work, version, MB_STAGED_DIR);
         if (!work->versions[version].selected)
             continue;
-        if (!mb_path_await(staged, mb_now_ns() + MB_SHARED_FILE_PATIENCE_NS))
-            return mb_fail(error, MB_ERROR_NOT_FOUND,
-                           "%s cannot see %s, where the inputs were staged. The workdir must be on "
-                           "a file system that all nodes share",
-                           g_get_host_name(), staged);
+        if (!mb_await_staged(staged, error))
+            return false;
         if (!hashed)
             add_hashes(work, version, try->record);
         hashed = true;
     }
-    warn_of_changes(work, try);
+    mb_warn_of_changes(base, try, MB_SUMMARY_CSV);
     return true;
 }

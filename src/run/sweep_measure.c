@@ -1,9 +1,9 @@
 /* The stage that runs a sweep's repetitions and records them. */
 #include "run/sweep_work.h"
 
-#include <string.h>
-
+#include "run/madgraph.h"
 #include "run/outputs.h"
+#include "run/staging.h"
 #include "store/audit.h"
 #include "store/summary.h"
 #include "store/sweep_paths.h"
@@ -38,13 +38,11 @@ static GArray *version_settings(const mb_sweep_work *work)
 
     g_array_set_clear_func(settings, clear_version);
     for (size_t i = 0; i < work->sweep->n_versions; i++) {
-        const char *name = mb_sweep_version(work->sweep, i);
-        g_autofree char *program = mb_workspace_madgraph(work->base.workspace, name);
         version_setting setting = {mb_sweep_scratch(work, i, NULL), mb_texts_new()};
         mb_texts_add(setting.env, "MADBENCH_INPUTS=%s/" MB_STAGED_DIR, setting.scratch);
         mb_texts_add(setting.env, "MADBENCH_PROCESSES=%s/" MB_PROCESSES_DIR, setting.scratch);
-        mb_texts_add(setting.env, "MG_VERSION=%s", name);
-        mb_texts_add(setting.env, "MG_BIN=%s", strcmp(name, MB_NO_VERSION) == 0 ? "" : program);
+        mb_madgraph_add_variables(setting.env, work->base.workspace,
+                                  mb_sweep_version(work->sweep, i));
         g_array_append_val(settings, setting);
     }
     return settings;
@@ -77,12 +75,7 @@ static void describe(void *context, size_t task, unsigned warmup, mb_order *orde
         g_ptr_array_add(order->argv, g_strdup(mb_word(mb_item(args, i))));
     for (guint i = 0; i < setting->env->len; i++)
         g_ptr_array_add(order->env, g_strdup(setting->env->pdata[i]));
-    g_ptr_array_add(order->env, g_strconcat("MADBENCH_WORKDIR=", order->work_dir, NULL));
-    g_ptr_array_add(order->env, g_strconcat("MADBENCH_OUTPUT_FILE=", order->work_dir,
-                                            "/" MB_OUTPUT_JSON, NULL));
-    g_ptr_array_add(order->env, g_strconcat("MADBENCH_REPETITION=", name.repetition.text, NULL));
-    g_ptr_array_add(order->env, g_strconcat("MADBENCH_WARMUP", warmup ? "=" : NULL,
-                                            mb_format_padded(warmup, 1).text, NULL));
+    mb_add_repetition_variables(order->env, order->work_dir, name.repetition.text, warmup);
 
     g_autofree char *command = mb_command_text(work->base.program, args);
     g_autofree char *label = mb_task_label(&name);
@@ -121,35 +114,6 @@ static mb_value *read_outputs(const measuring *job, const mb_task_name *name,
     return outputs;
 }
 
-/* A name that exists is taken as it is, even if it could be read as a pattern. */
-static GPtrArray *match_artifact(const mb_sweep *sweep, size_t artifact, const mb_value *args,
-                                 const char *work_dir, const char *literal)
-{
-    g_autofree char *exact = mb_glob_escape(literal);
-    g_autoptr(GPtrArray) matches = mb_glob(work_dir, exact);
-
-    if (matches->len > 0 || !mb_is_glob(literal))
-        return g_steal_pointer(&matches);
-
-    g_autofree char *pattern = mb_sweep_artifact(sweep, artifact, args, true, NULL);
-    return mb_glob(work_dir, pattern);
-}
-
-/* A folder from someone else may have a link where a version's or a point's folder should be. */
-static bool clear_artifacts(const measuring *job, const char *kept_dir, GError **error)
-{
-    g_autofree char *parent = g_path_get_dirname(kept_dir);
-
-    for (; strlen(parent) > strlen(job->work->base.folder->dir); *strrchr(parent, '/') = '\0') {
-        if (g_file_test(parent, G_FILE_TEST_IS_SYMLINK))
-            return mb_fail(error, MB_ERROR_INVALID,
-                           "%s is a link, and madbench writes only inside the run's own folder; "
-                           "replace it with a folder",
-                           parent);
-    }
-    return mb_dir_remove(kept_dir, error);
-}
-
 static bool keep_artifacts(const measuring *job, size_t task, const mb_task_name *name,
                            const mb_value *args, const mb_measurement *measurement, GError **error)
 {
@@ -158,14 +122,16 @@ static bool keep_artifacts(const measuring *job, size_t task, const mb_task_name
     g_autofree char *kept_dir = mb_repetition_dir(job->work->base.folder->dir, name);
     bool succeeded = measurement->outcome.exit_code == 0;
 
-    if (job->try->number > 0 && !clear_artifacts(job, kept_dir, error))
+    if (job->try->number > 0 && !mb_clear_kept(job->work->base.folder, kept_dir, error))
         return false;
     if (succeeded && measurement->slurm_step)
         mb_path_await(work_dir, mb_now_ns() + MB_SHARED_FILE_PATIENCE_NS);
     for (size_t i = 0;
          measurement->outcome.status != MB_BLOCKED && i < mb_length(sweep->test->artifacts); i++) {
         g_autofree char *literal = mb_sweep_artifact(sweep, i, args, false, NULL);
-        g_autoptr(GPtrArray) matches = match_artifact(sweep, i, args, work_dir, literal);
+        g_autofree char *pattern =
+            mb_is_glob(literal) ? mb_sweep_artifact(sweep, i, args, true, NULL) : NULL;
+        g_autoptr(GPtrArray) matches = mb_match_artifact(work_dir, literal, pattern);
         if (matches->len == 0 && succeeded)
             warn_about(job, name, "this artifact is missing from the work folder: ", literal);
         for (guint k = 0; k < matches->len; k++) {

@@ -1,13 +1,10 @@
 /* What a sweep shows before it runs, and after. */
 #include "run/sweep_work.h"
 
+#include "run/report.h"
 #include "store/audit.h"
 #include "store/summary.h"
 #include "store/sweep_paths.h"
-#include "util/stats.h"
-
-#define MAX_REPORTED_ROWS 40
-#define MAX_REPORTED_FAILURES 3
 
 static mb_value *preview_point(const mb_sweep_work *work, size_t task, const mb_needs *needs,
                                const mb_value *layouts)
@@ -58,23 +55,12 @@ typedef struct {
     gint64 n_rows;
 } tabulation;
 
-static mb_value *format_metric(const mb_ledger *ledger, const mb_group *group, size_t metric)
-{
-    g_autofree double *values = mb_group_values(ledger, group, metric);
-    mb_moments moments = mb_moments_of(values, values ? group->successes->len : 0);
-
-    if (moments.n < 2)
-        return mb_string(moments.n ? mb_format_rounded(moments.mean).text : "-");
-    return mb_string_take(g_strconcat(mb_format_rounded(moments.mean).text, " ± ",
-                                      mb_format_rounded(moments.std).text, NULL));
-}
-
 static void add_row(void *context, const mb_group *group)
 {
     tabulation *table = context;
     const mb_sweep *sweep = table->work->sweep;
 
-    if (++table->n_rows > MAX_REPORTED_ROWS)
+    if (++table->n_rows > MB_MAX_REPORTED_ROWS)
         return;
 
     mb_value *row = mb_append(table->rows, mb_list());
@@ -84,18 +70,16 @@ static void add_row(void *context, const mb_group *group)
         if (mb_grid_varies(sweep->grid, i))
             mb_append(row, mb_value_ref(mb_item(group->args, i)));
     }
-    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++)
-        mb_append(row, format_metric(table->work->ledger, group, metric));
+    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++) {
+        g_autofree double *values = mb_group_values(table->work->ledger, group, metric);
+        mb_append(row, mb_report_average(values, group->successes->len));
+    }
     mb_append(row,
               mb_string_take(g_strdup_printf("%u/%u", group->successes->len, sweep->test->repeat)));
 }
 
 static mb_value *describe_failure(const mb_sweep_work *work, size_t task, mb_entry entry)
 {
-    static const char *const meanings[] = {[-MB_EXIT_BLOCKED] = "process generation failed",
-                                           [-MB_EXIT_TIMEOUT] = "timeout",
-                                           [-MB_EXIT_MEMOUT] = "memout"};
-    bool is_ours = entry.exit_code <= MB_EXIT_BLOCKED && entry.exit_code >= MB_EXIT_MEMOUT;
     mb_task_name name = mb_name_task(work->sweep, task);
     g_autoptr(mb_value) args = mb_ledger_args(work->ledger, task);
     g_autofree char *label = mb_task_label(&name);
@@ -103,10 +87,8 @@ static mb_value *describe_failure(const mb_sweep_work *work, size_t task, mb_ent
     g_autoptr(mb_try) try = mb_try_load(work->base.folder, entry.try_after - 1);
     mb_value *failure = mb_map();
 
-    mb_set(failure, "line",
-           mb_string_take(g_strdup_printf("%s (%s): exit code %d%s%s", label, command,
-                                          entry.exit_code, is_ours ? ", " : "",
-                                          is_ours ? meanings[-entry.exit_code] : "")));
+    g_autofree char *ending = mb_report_exit_code(entry.exit_code);
+    mb_set(failure, "line", mb_string_take(g_strdup_printf("%s (%s): %s", label, command, ending)));
     if (try->logs_dir && entry.exit_code != MB_EXIT_BLOCKED) {
         g_autofree char *logs = mb_repetition_dir(try->logs_dir, &name);
         mb_set(failure, "stderr_path", mb_string_take(g_build_filename(logs, MB_STDERR_LOG, NULL)));
@@ -134,7 +116,7 @@ mb_value *mb_sweep_report(const mb_work *base)
     mb_set(report, "n_rows", mb_int(table.n_rows));
 
     mb_value *failures = mb_set(report, "failures", mb_list());
-    for (size_t task = 0; task < sweep->n_tasks && mb_length(failures) < MAX_REPORTED_FAILURES;
+    for (size_t task = 0; task < sweep->n_tasks && mb_length(failures) < MB_MAX_REPORTED_FAILURES;
          task++) {
         mb_entry entry = mb_ledger_entry(work->ledger, task);
         if (entry.exit_code != 0 && entry.exit_code != MB_EXIT_UNFINISHED)

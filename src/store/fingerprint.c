@@ -46,6 +46,14 @@ char *mb_hardware_difference(const mb_value *before, const mb_value *now, bool i
     return differences->len ? mb_texts_join(differences, "; ") : NULL;
 }
 
+char *mb_hardware_class(const mb_value *hardware)
+{
+    g_autofree char *gpus = gpu_set(hardware);
+
+    return g_strjoin("; ", mb_word(mb_get(hardware, "cpu_model")),
+                     mb_word(mb_get(hardware, "cpu_arch")), core_count(hardware), gpus, NULL);
+}
+
 bool mb_try_ran_on_slurm(const mb_try *try)
 {
     return g_strcmp0(mb_get_text(try->record, "backend"), "slurm") == 0;
@@ -62,11 +70,18 @@ static bool same_machine(const mb_try *a, const mb_try *b)
 
 bool mb_metadata_write(const mb_run_folder *folder, const char *test_name, GError **error)
 {
+    return mb_metadata_write_with(folder, test_name, NULL, error);
+}
+
+bool mb_metadata_write_with(const mb_run_folder *folder, const char *test_name,
+                            const mb_value *first_keys, GError **error)
+{
     g_autoptr(GArray) numbers = mb_try_numbers(folder);
     g_autoptr(GPtrArray) founders = g_ptr_array_new_with_free_func((GDestroyNotify)mb_try_free);
     g_autoptr(mb_value) metadata = mb_map();
     g_autofree char *path = g_build_filename(folder->dir, "metadata.yml", NULL);
 
+    mb_merge(metadata, first_keys);
     mb_set(metadata, "test_name", mb_string(test_name));
     mb_set(metadata, "n_tries", mb_int(numbers->len));
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "store/sweep_paths.h"
+#include "store/table_rows.h"
 #include "util/csv.h"
 #include "util/files.h"
-#include "util/stats.h"
 
 /* Visits the group with the lowest variant from `*variant` on, and moves past it. */
 static bool visit_next_group(const mb_ledger *ledger, size_t cell, guint32 *variant,
@@ -78,18 +78,6 @@ typedef struct {
     FILE *stream;
 } writing;
 
-static void add_real(GString *row, double number)
-{
-    mb_csv_add(row, isnan(number) ? NULL : mb_format_real(number).text);
-}
-
-static void finish_row(const writing *out)
-{
-    mb_csv_end_row(out->row);
-    fwrite(out->row->str, 1, out->row->len, out->stream);
-    g_string_truncate(out->row, 0);
-}
-
 static void write_group(void *context, const mb_group *group)
 {
     const writing *out = context;
@@ -102,9 +90,7 @@ static void write_group(void *context, const mb_group *group)
         mb_csv_add(out->row, mb_word(mb_item(group->args, i)));
     for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++) {
         g_autofree double *values = mb_group_values(out->ledger, group, metric);
-        mb_moments moments = mb_moments_of(values, values ? group->successes->len : 0);
-        add_real(out->row, moments.mean);
-        add_real(out->row, moments.std);
+        mb_csv_add_moments(out->row, values, group->successes->len);
         if (!values && group->successes->len > 0)
             mb_warn(out->warnings,
                     "cannot aggregate stats column '%s' for %s mg_version=%s: a successful "
@@ -113,7 +99,7 @@ static void write_group(void *context, const mb_group *group)
     }
     mb_csv_add(out->row, mb_format_padded(group->successes->len, 1).text);
     mb_csv_add(out->row, name.invocation.text);
-    finish_row(out);
+    mb_csv_write_row(out->row, out->stream);
 }
 
 bool mb_summary_write(const mb_ledger *ledger, const mb_run_folder *folder,
@@ -128,16 +114,12 @@ bool mb_summary_write(const mb_ledger *ledger, const mb_run_folder *folder,
         return false;
     for (size_t i = 0; i < mb_length(sweep->test->args); i++)
         mb_csv_add(row, mb_text(mb_key(sweep->test->args, i)));
-    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++) {
-        g_autofree char *mean = g_strconcat(mb_metric_name(sweep, metric), "_mean", NULL);
-        g_autofree char *std = g_strconcat(mb_metric_name(sweep, metric), "_std", NULL);
-        mb_csv_add(row, mean);
-        mb_csv_add(row, std);
-    }
+    for (size_t metric = 0; metric < mb_n_metrics(sweep); metric++)
+        mb_csv_add_moment_names(row, mb_metric_name(sweep, metric));
     g_string_append(row, "n_successful,invocation_id,");
 
     writing out = {ledger, warnings, row, draft->stream};
-    finish_row(&out);
+    mb_csv_write_row(row, draft->stream);
     mb_each_group(ledger, write_group, &out);
     return mb_draft_commit(draft, error);
 }

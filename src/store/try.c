@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "store/pipeline_paths.h"
 #include "util/files.h"
 #include "util/number.h"
 #include "util/tarball.h"
@@ -72,6 +73,8 @@ mb_try *mb_try_load(const mb_run_folder *folder, unsigned number)
 
     g_autofree char *path = g_build_filename(try->dir, "try.yml", NULL);
     g_autoptr(mb_value) stored = mb_yaml_load(path, NULL);
+    if (!stored && (stored = mb_python_report_load(try->dir)))
+        mb_set(stored, "steps", mb_null());
     try->record = mb_kind_of(stored) == MB_MAP ? mb_value_ref(stored) : mb_map();
     return try;
 }
@@ -93,6 +96,15 @@ mb_try *mb_try_reference(const mb_run_folder *folder)
             return g_steal_pointer(&try);
     }
     return NULL;
+}
+
+bool mb_check_no_link(const char *path, GError **error)
+{
+    return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+           mb_fail(error, MB_ERROR_INVALID,
+                   "%s is a link, and madbench writes only inside the run's own folder; replace "
+                   "it with a folder",
+                   path);
 }
 
 /* Logs of this number are there if a try's results were deleted, and they are not ours to lose. */

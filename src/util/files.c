@@ -45,15 +45,31 @@ char *mb_file_read_end(const char *path, size_t max_bytes)
     return g_utf8_make_valid(bytes, (gssize)fread(bytes, 1, max_bytes, file));
 }
 
-char *mb_file_sha256(const char *path)
+bool mb_checksum_add_file(GChecksum *checksum, const char *path)
 {
     g_autoptr(FILE) file = fopen(path, "re");
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guchar chunk[65536];
 
     for (size_t n; file && (n = fread(chunk, 1, sizeof chunk, file));)
         g_checksum_update(checksum, chunk, (gssize)n);
-    return file && !ferror(file) ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+    return file && !ferror(file);
+}
+
+char *mb_file_sha256(const char *path)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    return mb_checksum_add_file(checksum, path) ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+}
+
+bool mb_file_create(const char *path, const char *text, GError **error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int failure = fd < 0 ? errno : mb_write_all(fd, text, strlen(text));
+
+    if (fd >= 0 && close(fd) != 0 && !failure)
+        failure = errno;
+    return !failure || mb_fail_errno(error, failure, "cannot write %s", path);
 }
 
 /* One process writes a folder at a time, so a fixed name serves, and the next writer clears

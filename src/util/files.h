@@ -15,6 +15,12 @@ char *mb_file_read_end(const char *path, size_t max_bytes);
 /* Hexadecimal SHA-256 of the file's bytes; NULL if it cannot be read. */
 char *mb_file_sha256(const char *path);
 
+/* False, with errno set, if the file cannot be read. */
+bool mb_checksum_add_file(GChecksum *checksum, const char *path);
+
+/* Writes a file that does not exist yet, and that nobody reads meanwhile. */
+bool mb_file_create(const char *path, const char *text, GError **error);
+
 /* A file that is written under another name and takes its own only once it is whole. */
 typedef struct {
     FILE *stream;

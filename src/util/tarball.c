@@ -82,11 +82,29 @@ static bool add_tree(packing *pack, int parent_fd, const char *name)
     return added;
 }
 
+static bool add_trees(packing *pack, const char *const *sources, const char *const *names)
+{
+    for (; *sources; sources++, names++) {
+        g_string_assign(pack->source, *sources);
+        g_string_assign(pack->member, *names);
+        if (!add_tree(pack, AT_FDCWD, *sources))
+            return false;
+    }
+    return true;
+}
+
 bool mb_tarball_write(const char *path, const char *folder, const char *top_name, GError **error)
 {
+    return mb_tarball_write_all(path, (const char *[]){folder, NULL},
+                                (const char *[]){top_name, NULL}, error);
+}
+
+bool mb_tarball_write_all(const char *path, const char *const *sources, const char *const *names,
+                          GError **error)
+{
     g_autoptr(mb_draft) draft = mb_draft_open(path, error);
-    g_autoptr(GString) source = g_string_new(folder);
-    g_autoptr(GString) member = g_string_new(top_name);
+    g_autoptr(GString) source = g_string_new(NULL);
+    g_autoptr(GString) member = g_string_new(NULL);
 
     if (!draft)
         return false;
@@ -100,7 +118,7 @@ bool mb_tarball_write(const char *path, const char *folder, const char *top_name
     archive_write_set_bytes_in_last_block(pack.archive, 1);
 
     bool written = archive_write_open_fd(pack.archive, fileno(draft->stream)) == ARCHIVE_OK &&
-                   add_tree(&pack, AT_FDCWD, folder) &&
+                   add_trees(&pack, sources, names) &&
                    archive_write_close(pack.archive) == ARCHIVE_OK;
     int failure = archive_errno(pack.archive);
     archive_entry_free(pack.entry);
