@@ -20,6 +20,16 @@ mb_value *mb_pipeline_recorded_outputs(const mb_pipeline_work *work, const mb_st
     return mb_value_ref(mb_get(mb_get(line, "execution"), "outputs"));
 }
 
+/* By the folder's own name, since a script may have resolved the links on the way to it. */
+bool mb_pipeline_names_scratch(const mb_pipeline_work *work, const mb_value *value)
+{
+    for (size_t i = 0; i < mb_length(value); i++) {
+        if (mb_pipeline_names_scratch(work, mb_item(value, i)))
+            return true;
+    }
+    return mb_text(value) && strstr(mb_text(value), strrchr(work->scratch, '/'));
+}
+
 static mb_value *resolve_upstream(const resolving *job, const mb_reference *reference,
                                   GError **error)
 {

@@ -285,7 +285,7 @@ bool mb_keys_check_storable(mb_keys *keys, const mb_step_result *result, const c
     g_autofree char *stamp = stamp_step_files(keys);
     g_autofree char *entry_dir_now = mb_keys_entry_dir(keys, result, NULL);
 
-    if (strstr(mb_word(result->outputs), strrchr(keys->work->scratch, '/')))
+    if (mb_pipeline_names_scratch(keys->work, result->outputs))
         return mb_fail(error, MB_ERROR_INVALID,
                        "an output names this run's scratch folder; pass files as artifacts");
     return (strcmp(stamp, keys->step_stamp) == 0 && g_strcmp0(entry_dir, entry_dir_now) == 0) ||

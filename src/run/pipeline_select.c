@@ -91,9 +91,12 @@ static bool is_intact(const mb_pipeline_work *work, size_t task)
     mb_step_run run = mb_pipeline_decode(work->pipeline, task);
     g_autoptr(mb_value) line = mb_pipeline_ledger_line(work->ledger, task);
     const mb_value *recorded = mb_get(mb_get(line, "execution"), "artifacts");
+    g_autofree char *work_dir = mb_step_work_dir(work->scratch, &run);
     g_auto(mb_harvest) harvest = {0};
 
-    if (!mb_harvest_gather(&harvest, work, &run, NULL))
+    if (!mb_harvest_gather(&harvest, work, &run, NULL) ||
+        (mb_pipeline_names_scratch(work, mb_get(mb_get(line, "execution"), "outputs")) &&
+         !g_file_test(work_dir, G_FILE_TEST_IS_DIR)))
         return false;
     for (size_t i = 0; i < mb_length(harvest.artifacts); i++) {
         const mb_value *before = mb_get(recorded, mb_text(mb_key(harvest.artifacts, i)));

@@ -53,6 +53,9 @@ mb_value *mb_pipeline_arguments(const mb_pipeline_work *work, const mb_step_resu
 /* The outputs that a run has recorded; NULL if it has none. */
 mb_value *mb_pipeline_recorded_outputs(const mb_pipeline_work *work, const mb_step_run *run);
 
+/* Whether any text in the value has a path into this run's scratch folder. */
+bool mb_pipeline_names_scratch(const mb_pipeline_work *work, const mb_value *value);
+
 /* pipeline_execute.c */
 bool mb_pipeline_execute(mb_work *base, const mb_try *try, mb_scheduler *scheduler, GError **error);
 
