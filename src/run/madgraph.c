@@ -4,6 +4,7 @@
 
 #include "config/proc_card.h"
 #include "config/sweep_test.h"
+#include "util/digest.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -73,4 +74,37 @@ void mb_madgraph_add_variables(GPtrArray *env, const mb_workspace *workspace, co
 
     g_ptr_array_add(env, g_strconcat("MG_VERSION=", version, NULL));
     g_ptr_array_add(env, g_strconcat("MG_BIN=", program, NULL));
+}
+
+static char *installation_dir(const mb_workspace *workspace, const char *version)
+{
+    g_autofree char *program = mb_workspace_madgraph(workspace, version);
+    g_autofree char *bin = g_path_get_dirname(program);
+
+    return strcmp(version, MB_NO_VERSION) == 0 ? NULL : g_path_get_dirname(bin);
+}
+
+char *mb_madgraph_stamp(const mb_workspace *workspace, const char *version)
+{
+    static const char *const its_own[] = {"__pycache__", "*.pyc", "*.pkl", ".git", ".autoupdate",
+        "make_opts", "mg5_configuration.txt", "default_run_card_*.dat", NULL};
+    g_autofree char *dir = installation_dir(workspace, version);
+
+    return dir ? mb_stamp_of(dir, its_own) : NULL;
+}
+
+mb_value *mb_madgraph_settings(const mb_workspace *workspace, const char *version)
+{
+    g_autofree char *personal = g_build_filename(g_get_home_dir(), ".mg5/mg5_configuration.txt", NULL);
+    const char *const files[] = {personal, "input/mg5_configuration.txt",
+        "input/default_run_card_lo.dat", "input/default_run_card_nlo.dat",
+        "Template/LO/Source/make_opts", "Template/NLO/Source/make_opts"};
+    g_autofree char *dir = installation_dir(workspace, version);
+    mb_value *hashes = dir ? mb_list() : NULL;
+
+    for (size_t i = 0; dir && i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = mb_path_from(dir, files[i]);
+        mb_append(hashes, mb_string_take(mb_file_sha256(path)));
+    }
+    return hashes;
 }

@@ -19,3 +19,10 @@ char *mb_madgraph_fault(const mb_workspace *workspace, const mb_generation *gene
 
 /* MG_VERSION and MG_BIN, for a script's environment. */
 void mb_madgraph_add_variables(GPtrArray *env, const mb_workspace *workspace, const char *version);
+
+/* Identifies a version's installation, apart from what MadGraph itself writes there as it runs.
+ * NULL for no version. */
+char *mb_madgraph_stamp(const mb_workspace *workspace, const char *version);
+
+/* Hashes of the settings files among that, which users edit too. NULL for no version. */
+mb_value *mb_madgraph_settings(const mb_workspace *workspace, const char *version);

@@ -13,7 +13,7 @@
 #define MAX_SHOWN 10
 
 /* Past the first few, findings go to main.log alone. */
-static void tell(mb_noise *noise, size_t task, bool whole_group, char *finding)
+static void tell(mb_noise_report *noise, size_t task, bool whole_group, char *finding)
 {
     g_autofree char *text = finding;
     g_autofree char *label = noise->label(noise->plan, task, whole_group);
@@ -25,7 +25,7 @@ static void tell(mb_noise *noise, size_t task, bool whole_group, char *finding)
         mb_narrator_log(noise->narrator, line);
 }
 
-void mb_noise_inspect_cpus(mb_noise *noise, size_t task, float foreign_cpu)
+void mb_noise_inspect_cpus(mb_noise_report *noise, size_t task, float foreign_cpu)
 {
     if (foreign_cpu > (float)FOREIGN_CPU_LIMIT)
         tell(noise, task, false,
@@ -33,7 +33,7 @@ void mb_noise_inspect_cpus(mb_noise *noise, size_t task, float foreign_cpu)
                              lround(100.0 * foreign_cpu)));
 }
 
-void mb_noise_inspect_values(mb_noise *noise, const GArray *tasks, const double *values,
+void mb_noise_inspect_values(mb_noise_report *noise, const GArray *tasks, const double *values,
                              const char *metric, bool is_wall_time)
 {
     if (!values || tasks->len < 3)
@@ -55,7 +55,7 @@ void mb_noise_inspect_values(mb_noise *noise, const GArray *tasks, const double 
                              mb_format_rounded(moments.std).text));
 }
 
-void mb_noise_conclude(const mb_noise *noise)
+void mb_noise_conclude(const mb_noise_report *noise)
 {
     if (noise->n_findings > MAX_SHOWN)
         mb_narrate(noise->narrator, "Noise: main.log has %zu more such finding%s",

@@ -9,12 +9,12 @@ typedef struct {
     char *(*label)(const void *plan, size_t task, bool whole_group);
     const void *plan;
     size_t n_findings;
-} mb_noise;
+} mb_noise_report;
 
-void mb_noise_inspect_cpus(mb_noise *noise, size_t task, float foreign_cpu);
+void mb_noise_inspect_cpus(mb_noise_report *noise, size_t task, float foreign_cpu);
 
 /* `values` has one for each of the `tasks` (of size_t), or is NULL. */
-void mb_noise_inspect_values(mb_noise *noise, const GArray *tasks, const double *values,
+void mb_noise_inspect_values(mb_noise_report *noise, const GArray *tasks, const double *values,
                              const char *metric, bool is_wall_time);
 
-void mb_noise_conclude(const mb_noise *noise);
+void mb_noise_conclude(const mb_noise_report *noise);

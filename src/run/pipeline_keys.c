@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "config/sweep_test.h"
+#include "run/madgraph.h"
 #include "run/pipeline_artifacts.h"
 #include "run/staging.h"
 #include "store/cache.h"
@@ -27,8 +27,7 @@ struct mb_keys {
 };
 
 /* What merely using a folder leaves in it. */
-static const char *const byproducts[] = {"__pycache__", "*.pyc",       "*.pkl",
-                                         ".git",        ".autoupdate", NULL};
+static const char *const byproducts[] = {"__pycache__", ".git", NULL};
 
 static const char *const build_variables[] = {"PATH",
                                               "LD_LIBRARY_PATH",
@@ -54,14 +53,6 @@ static const char *const build_variables[] = {"PATH",
                                               "CMAKE_PREFIX_PATH",
                                               NULL};
 
-static char *stamp_of(const char *path, const char *const *ignored)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-
-    mb_stamp_tree(checksum, path, ignored);
-    return g_strdup(g_checksum_get_string(checksum));
-}
-
 static mb_value *describe_machine(const mb_value *record)
 {
     g_autofree char *hardware = mb_hardware_class(mb_get(record, "hardware"));
@@ -84,7 +75,7 @@ static mb_value *describe_machine(const mb_value *record)
 
 static bool hash_staged(mb_keys *keys, GError **error)
 {
-    g_autofree char *stamp = stamp_of(keys->work->staged, byproducts);
+    g_autofree char *stamp = mb_stamp_of(keys->work->staged, byproducts);
 
     if (g_strcmp0(stamp, keys->staged_stamp) == 0)
         return true;
@@ -182,16 +173,13 @@ static bool enter_step(mb_keys *keys, const mb_step *step, GError **error)
     return true;
 }
 
-static const mb_value *installation(const mb_keys *keys, const char *version)
+static const mb_value *installation(const mb_keys *keys, const char *version, bool afresh)
 {
-    const mb_value *known = mb_get(keys->installations, version);
-    g_autofree char *program = mb_workspace_madgraph(keys->work->base.workspace, version);
-    g_autofree char *bin = g_path_get_dirname(program);
-    g_autofree char *root = g_path_get_dirname(bin);
+    const mb_value *known = afresh ? NULL : mb_get(keys->installations, version);
 
-    if (known || strcmp(version, MB_NO_VERSION) == 0)
-        return known;
-    return mb_set(keys->installations, version, mb_string_take(stamp_of(root, byproducts)));
+    return known ? known
+                 : mb_set(keys->installations, version,
+                          mb_string_take(mb_madgraph_stamp(keys->work->base.workspace, version)));
 }
 
 typedef struct {
@@ -214,7 +202,7 @@ static bool add_text(const keying *job, const char *text, GError **error)
         mb_path_is_within(text, work->staged))
         return true;
     if (is_folder && !mb_path_is_within(text, work->scratch))
-        return mb_append(job->parts, mb_string_take(stamp_of(text, byproducts)));
+        return mb_append(job->parts, mb_string_take(mb_stamp_of(text, byproducts)));
     return mb_digest_tree(text, &digest, error) && mb_append(job->parts, mb_string(digest.exact));
 }
 
@@ -249,13 +237,21 @@ static bool add_upstream(const keying *job, const mb_step_run *upstream, GError 
     return add_value(job, outputs, error);
 }
 
-char *mb_keys_entry_dir(mb_keys *keys, const mb_step_result *result, GError **error)
+void mb_cache_key_clear(mb_cache_key *key)
+{
+    g_free(key->entry_dir);
+    g_free(key->ingredients);
+}
+
+bool mb_keys_find(mb_keys *keys, const mb_step_result *result, mb_cache_key *key, GError **error)
 {
     const mb_pipeline_work *work = keys->work;
     const mb_step *step = result->run.step;
 
-    if (!mb_step_is_cached(step) || (keys->step != step && !enter_step(keys, step, error)))
-        return NULL;
+    if (!mb_step_is_cached(step))
+        return true;
+    if (keys->step != step && !enter_step(keys, step, error))
+        return false;
 
     g_autoptr(mb_value) parts = mb_list();
     g_autoptr(mb_value) digests = mb_map();
@@ -263,33 +259,47 @@ char *mb_keys_entry_dir(mb_keys *keys, const mb_step_result *result, GError **er
     const char *version = mb_pipeline_version(work->pipeline, result->run.execution);
     mb_append(parts, mb_string(keys->step_hash));
     mb_append(parts, mb_value_ref(result->dimensions));
-    mb_append(parts, mb_value_ref(installation(keys, version)));
+    mb_append(parts, mb_value_ref(installation(keys, version, false)));
     for (guint i = 0; i < step->upstream->len; i++) {
         mb_step_run upstream =
             mb_pipeline_upstream(work->pipeline, result->run.execution, step->upstream->pdata[i]);
         if (!add_upstream(&job, &upstream, error))
-            return NULL;
+            return false;
     }
     if (!add_value(&job, result->arguments, error))
-        return NULL;
+        return false;
+    key->ingredients = mb_json_sha256(parts);
+    mb_append(parts, mb_madgraph_settings(work->base.workspace, version));
 
-    g_autofree char *key = mb_json_sha256(parts);
+    g_autofree char *name = mb_json_sha256(parts);
     g_autofree char *root =
         step->cache.path ? mb_path_from(work->base.workspace->root, step->cache.path) : NULL;
-    return mb_cache_entry_dir(root, work->base.scratch_dir, work->base.name, step->id, key);
+    key->entry_dir = mb_cache_entry_dir(root, work->base.scratch_dir, work->base.name, step->id, name);
+    return true;
 }
 
-bool mb_keys_check_storable(mb_keys *keys, const mb_step_result *result, const char *entry_dir,
-                            GError **error)
+char *mb_keys_place_to_store(mb_keys *keys, const mb_step_result *result, const mb_cache_key *key,
+                             GError **error)
 {
     g_autofree char *stamp = stamp_step_files(keys);
-    g_autofree char *entry_dir_now = mb_keys_entry_dir(keys, result, NULL);
+    g_auto(mb_cache_key) now = {0};
 
-    if (mb_pipeline_names_scratch(keys->work, result->outputs))
-        return mb_fail(error, MB_ERROR_INVALID,
-                       "an output names this run's scratch folder; pass files as artifacts");
-    return (strcmp(stamp, keys->step_stamp) == 0 && g_strcmp0(entry_dir, entry_dir_now) == 0) ||
-           mb_fail(error, MB_ERROR_INVALID,
-                   "its script, inputs or upstream artifacts changed while it ran; have it copy "
-                   "what it alters");
+    if (mb_pipeline_names_scratch(keys->work, result->outputs)) {
+        mb_set_error(error, MB_ERROR_INVALID,
+                     "an output names this run's scratch folder; pass files as artifacts");
+        return NULL;
+    }
+    installation(keys, mb_pipeline_version(keys->work->pipeline, result->run.execution), true);
+    mb_keys_find(keys, result, &now, NULL);
+
+    /* A new MadGraph writes its settings as it first runs, and then generates by them. */
+    bool is_unchanged = result->run.step->kind == MB_STEP_PROCESS
+                            ? g_strcmp0(key->ingredients, now.ingredients) == 0
+                            : g_strcmp0(key->entry_dir, now.entry_dir) == 0;
+    if (is_unchanged && strcmp(stamp, keys->step_stamp) == 0)
+        return g_steal_pointer(&now.entry_dir);
+    mb_set_error(error, MB_ERROR_INVALID,
+                 "its script, its inputs, an upstream artifact or MadGraph changed while it ran; "
+                 "have the script copy what it alters");
+    return NULL;
 }

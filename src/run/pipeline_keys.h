@@ -10,11 +10,18 @@ mb_keys *mb_keys_new(const mb_pipeline_work *work, const mb_try *try);
 void mb_keys_free(mb_keys *keys);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_keys, mb_keys_free)
 
-/* The folder of the run's cache entry. NULL if its step is not cached, and then with an error if
- * that is because something cannot be hashed. Steps must be asked about one after another. */
-char *mb_keys_entry_dir(mb_keys *keys, const mb_step_result *result, GError **error);
+typedef struct {
+    char *entry_dir;   /* NULL if the run has no key */
+    char *ingredients; /* a hash of all in the key but MadGraph's settings */
+} mb_cache_key;
 
-/* Refuses to store a result that a later run could not take as its own: one whose ingredients
- * changed while it was made, or whose outputs name this run's scratch folder. */
-bool mb_keys_check_storable(mb_keys *keys, const mb_step_result *result, const char *entry_dir,
-                            GError **error);
+void mb_cache_key_clear(mb_cache_key *key);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mb_cache_key, mb_cache_key_clear)
+
+/* Leaves `key` empty if the step is not cached, and fails if something cannot be hashed. */
+bool mb_keys_find(mb_keys *keys, const mb_step_result *result, mb_cache_key *key, GError **error);
+
+/* Where to store the result of a run that began with `key`. NULL if a later run could not take it
+ * as its own: its ingredients changed meanwhile, or its outputs name this run's scratch folder. */
+char *mb_keys_place_to_store(mb_keys *keys, const mb_step_result *result, const mb_cache_key *key,
+                             GError **error);

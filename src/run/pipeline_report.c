@@ -203,7 +203,7 @@ void mb_pipeline_report_noise(const mb_pipeline_work *work)
 {
     const mb_step_plan *last = last_step(work->pipeline);
     size_t n_stats = mb_length(last->step->stats);
-    mb_noise noise = {
+    mb_noise_report noise = {
         .narrator = work->base.narrator, .label = mb_pipeline_label, .plan = work->pipeline};
 
     for (guint i = 0; i < last->executions->len; i++) {

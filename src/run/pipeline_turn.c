@@ -17,7 +17,7 @@ void mb_turn_free(mb_turn *turn)
     if (!turn)
         return;
     mb_step_result_clear(&turn->result);
-    g_free(turn->cache_entry);
+    mb_cache_key_clear(&turn->key);
     g_free(turn);
 }
 
@@ -86,6 +86,17 @@ static bool succeed(mb_turn *turn, mb_harvest *harvest, GError **error)
 }
 
 /* A cache that cannot be written costs time in the next run, and nothing in this one. */
+static void store(const mb_turn *turn, const mb_harvest *harvest)
+{
+    const mb_step_result *result = &turn->result;
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *entry_dir = mb_keys_place_to_store(turn->keys, result, &turn->key, &problem);
+
+    if (!entry_dir || !mb_cache_store(entry_dir, result->work_dir, harvest->members, result->outputs,
+                                      harvest->digests, &problem))
+        warn(turn, "is not stored in the cache", problem);
+}
+
 static bool collect(mb_turn *turn, GError **error)
 {
     mb_step_result *result = &turn->result;
@@ -97,11 +108,8 @@ static bool collect(mb_turn *turn, GError **error)
     if (!check_outputs(result->run.step->outputs, result->outputs, &problem) ||
         !mb_harvest_gather(&harvest, turn->work, &result->run, &problem))
         return fail_run(turn, problem->message);
-    if (turn->cache_entry &&
-        (!mb_keys_check_storable(turn->keys, result, turn->cache_entry, &problem) ||
-         !mb_cache_store(turn->cache_entry, result->work_dir, harvest.members, result->outputs,
-                         harvest.digests, &problem)))
-        warn(turn, "is not stored in the cache", problem);
+    if (turn->key.entry_dir)
+        store(turn, &harvest);
     return succeed(turn, &harvest, error);
 }
 
@@ -110,21 +118,20 @@ static bool consult_cache(mb_turn *turn, GError **error)
     mb_step_result *result = &turn->result;
     g_autoptr(GError) problem = NULL;
 
-    turn->cache_entry = mb_keys_entry_dir(turn->keys, result, &problem);
-    if (problem)
+    if (!mb_keys_find(turn->keys, result, &turn->key, &problem))
         warn(turn, "runs without the cache", problem);
-    if (!turn->cache_entry)
+    if (!turn->key.entry_dir)
         return true;
     result->cache = MB_CACHE_MISS;
-    if (!g_file_test(turn->cache_entry, G_FILE_TEST_EXISTS))
+    if (!g_file_test(turn->key.entry_dir, G_FILE_TEST_EXISTS))
         return true;
 
     uint64_t started_ns = mb_now_ns();
-    g_autoptr(mb_value) outputs = mb_cache_restore(turn->cache_entry, result->work_dir);
+    g_autoptr(mb_value) outputs = mb_cache_restore(turn->key.entry_dir, result->work_dir);
     g_auto(mb_harvest) harvest = {0};
     if (!outputs || !check_outputs(result->run.step->outputs, outputs, NULL) ||
         !mb_harvest_gather(&harvest, turn->work, &result->run, NULL) ||
-        !mb_cache_vouches_for(turn->cache_entry, outputs, harvest.digests))
+        !mb_cache_vouches_for(turn->key.entry_dir, outputs, harvest.digests))
         return mb_turn_reset_work_dir(turn, error);
 
     bool published = succeed(turn, &harvest, error);

@@ -9,7 +9,7 @@ typedef struct {
     const mb_try *try;
     mb_keys *keys;
     mb_step_result result;
-    char *cache_entry; /* NULL unless the step is cached */
+    mb_cache_key key;
 } mb_turn;
 
 void mb_turn_free(mb_turn *turn);

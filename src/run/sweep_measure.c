@@ -171,6 +171,11 @@ static bool admit(void *context, size_t task, mb_ticket *ticket, GError **error)
         return true;
     job->n_started++;
     if (work->versions[at.version].blocked) {
+        mb_task_name name = mb_name_task(work->sweep, task);
+        g_autofree char *label = mb_task_label(&name);
+        g_autofree char *line = g_strconcat("[madbench] SKIP ", label, "\n", NULL);
+        mb_narrator_log(work->base.narrator, line);
+
         mb_outcome blocked = {
             .status = MB_BLOCKED, .exit_code = MB_EXIT_BLOCKED, .started_s = time(NULL)};
         return record(job, task, &(mb_measurement){.outcome = blocked}, NULL, error);

@@ -7,7 +7,7 @@
 
 typedef struct {
     const mb_sweep_work *work;
-    mb_noise noise;
+    mb_noise_report noise;
 } search;
 
 static char *label_task(const void *sweep, size_t task, bool whole_group)

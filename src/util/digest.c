@@ -105,6 +105,14 @@ void mb_stamp_tree(GChecksum *checksum, const char *path, const char *const *ign
     stamp(checksum, real_path ? real_path : path, ignored, 0);
 }
 
+char *mb_stamp_of(const char *path, const char *const *ignored)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    mb_stamp_tree(checksum, path, ignored);
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
 typedef struct {
     const char *root;
     GChecksum *contents, *shape;

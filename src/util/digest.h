@@ -17,6 +17,9 @@ bool mb_digest_tree(const char *path, mb_digest *digest, GError **error);
  * Names that match one of the `ignored` patterns do not count. `ignored` may be NULL. */
 void mb_stamp_tree(GChecksum *checksum, const char *path, const char *const *ignored);
 
+/* The same for one path, as hexadecimal SHA-256. */
+char *mb_stamp_of(const char *path, const char *const *ignored);
+
 typedef bool mb_tree_visitor(const char *path, const char *relative, const struct stat *info,
                              void *context, GError **error);
 
