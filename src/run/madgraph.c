@@ -86,8 +86,15 @@ static char *installation_dir(const mb_workspace *workspace, const char *version
 
 char *mb_madgraph_stamp(const mb_workspace *workspace, const char *version)
 {
-    static const char *const its_own[] = {"__pycache__", "*.pyc", "*.pkl", ".git", ".autoupdate",
-        "make_opts", "mg5_configuration.txt", "default_run_card_*.dat", NULL};
+    static const char *const its_own[] = {"__pycache__",
+                                          "*.pyc",
+                                          "*.pkl",
+                                          ".git",
+                                          ".autoupdate",
+                                          "make_opts",
+                                          "mg5_configuration.txt",
+                                          "default_run_card_*.dat",
+                                          NULL};
     g_autofree char *dir = installation_dir(workspace, version);
 
     return dir ? mb_stamp_of(dir, its_own) : NULL;
@@ -95,10 +102,14 @@ char *mb_madgraph_stamp(const mb_workspace *workspace, const char *version)
 
 mb_value *mb_madgraph_settings(const mb_workspace *workspace, const char *version)
 {
-    g_autofree char *personal = g_build_filename(g_get_home_dir(), ".mg5/mg5_configuration.txt", NULL);
-    const char *const files[] = {personal, "input/mg5_configuration.txt",
-        "input/default_run_card_lo.dat", "input/default_run_card_nlo.dat",
-        "Template/LO/Source/make_opts", "Template/NLO/Source/make_opts"};
+    g_autofree char *personal =
+        g_build_filename(g_get_home_dir(), ".mg5/mg5_configuration.txt", NULL);
+    const char *const files[] = {personal,
+                                 "input/mg5_configuration.txt",
+                                 "input/default_run_card_lo.dat",
+                                 "input/default_run_card_nlo.dat",
+                                 "Template/LO/Source/make_opts",
+                                 "Template/NLO/Source/make_opts"};
     g_autofree char *dir = installation_dir(workspace, version);
     mb_value *hashes = dir ? mb_list() : NULL;
 

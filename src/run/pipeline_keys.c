@@ -274,7 +274,8 @@ bool mb_keys_find(mb_keys *keys, const mb_step_result *result, mb_cache_key *key
     g_autofree char *name = mb_json_sha256(parts);
     g_autofree char *root =
         step->cache.path ? mb_path_from(work->base.workspace->root, step->cache.path) : NULL;
-    key->entry_dir = mb_cache_entry_dir(root, work->base.scratch_dir, work->base.name, step->id, name);
+    key->entry_dir =
+        mb_cache_entry_dir(root, work->base.scratch_dir, work->base.name, step->id, name);
     return true;
 }
 

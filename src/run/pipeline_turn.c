@@ -92,8 +92,8 @@ static void store(const mb_turn *turn, const mb_harvest *harvest)
     g_autoptr(GError) problem = NULL;
     g_autofree char *entry_dir = mb_keys_place_to_store(turn->keys, result, &turn->key, &problem);
 
-    if (!entry_dir || !mb_cache_store(entry_dir, result->work_dir, harvest->members, result->outputs,
-                                      harvest->digests, &problem))
+    if (!entry_dir || !mb_cache_store(entry_dir, result->work_dir, harvest->members,
+                                      result->outputs, harvest->digests, &problem))
         warn(turn, "is not stored in the cache", problem);
 }
 
@@ -176,6 +176,7 @@ static char *generation_obstacle(const mb_turn *turn)
                            card_of(turn));
 }
 
+/* What is cut off is recorded before anything runs, so there only the plan can tell. */
 static mb_value *unsuccessful_upstream(const mb_turn *turn)
 {
     const mb_step_run *run = &turn->result.run;
@@ -184,7 +185,9 @@ static mb_value *unsuccessful_upstream(const mb_turn *turn)
     for (guint i = 0; i < run->step->upstream->len; i++) {
         mb_step_run upstream = mb_pipeline_upstream(turn->work->pipeline, run->execution,
                                                     run->step->upstream->pdata[i]);
-        if (mb_pipeline_ledger_entry(turn->work->ledger, upstream.task).status != MB_STEP_SUCCESS)
+        mb_step_entry entry = mb_pipeline_ledger_entry(turn->work->ledger, upstream.task);
+        if (run->execution->fate == MB_FATE_CUT_OFF ? upstream.execution->fate != MB_FATE_RUNS
+                                                    : entry.status != MB_STEP_SUCCESS)
             mb_append(ids, mb_string(upstream.step->id));
     }
     return ids;
@@ -231,7 +234,7 @@ bool mb_turn_begin(mb_turn *turn, GError **error)
         return true;
     }
     result->blocked_by = unsuccessful_upstream(turn);
-    if (execution->fate == MB_FATE_CUT_OFF || mb_length(result->blocked_by) > 0) {
+    if (mb_length(result->blocked_by) > 0) {
         result->status = MB_STEP_BLOCKED;
         return true;
     }

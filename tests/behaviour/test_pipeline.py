@@ -135,7 +135,8 @@ def test_what_a_condition_skips_and_cuts_off_is_no_failure(ws):
         matrix: {p: [{id: a, n: -1}, {id: b, n: 2}]}
         steps:
           - {id: a, script: s.sh, if: "${{ matrix.p.n > -1 and true }}"}
-          - {id: b, script: s.sh, needs: [a]}
+          - {id: always, script: s.sh}
+          - {id: b, script: s.sh, needs: [always, a]}
         """, s="true")
     run = run_pipeline(ws)
     assert run.cells("a", "status") == ["skipped", "success"]
