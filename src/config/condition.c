@@ -58,7 +58,7 @@ static bool compare(const mb_value *a, const mb_value *b, double *sign)
     if (mb_kind_of(a) != mb_kind_of(b))
         return false;
     if (mb_kind_of(a) == MB_STRING) {
-        *sign = strcmp(mb_text(a), mb_text(b));
+        *sign = g_strcmp0(mb_text(a), mb_text(b));
         return true;
     }
 
