@@ -30,9 +30,10 @@ mb_value *mb_slurm_ask(const char *command, const mb_value *request, GError **er
     g_autofree char *program = mb_installed_path(HELPER_PATH);
 
     if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)) {
-        mb_set_error(error, MB_ERROR_NOT_FOUND,
-                     "this madbench was built without Slurm support; install libslurm's headers "
-                     "(libslurm-dev or slurm-devel) and build it again");
+        mb_set_error(
+            error, MB_ERROR_NOT_FOUND,
+            "this madbench was built without Slurm support; install the package madbench-slurm, or "
+            "libslurm's headers (libslurm-dev or slurm-devel) and build it again");
         return NULL;
     }
 

@@ -23,8 +23,10 @@ static mb_command *run_helper(const char *python, const char *module, const char
 mb_plotly mb_plotly_find(void)
 {
     const char *chosen = g_getenv("MADBENCH_PYTHON");
-    const char *candidates[] = {chosen ? chosen : "python3", chosen ? NULL : "/usr/bin/python3",
-                                NULL};
+    /* The first is that of a virtual environment that madbench is installed in. */
+    g_autofree char *beside = mb_installed_path("bin/python3");
+    const char *candidates[] = {chosen ? chosen : beside, chosen ? NULL : "python3",
+                                "/usr/bin/python3", NULL};
 
     for (const char **python = candidates; *python; python++) {
         g_autoptr(mb_command) command = run_helper(*python, NULL, NULL);

@@ -1,0 +1,4 @@
+name: t
+scrtifac;ts: ["g_{n: >4}*"]
+resup: 0
+ 3
