@@ -218,6 +218,10 @@ static bool read_cache(mb_step *step, const mb_warnings *warnings, GError **erro
         !mb_field_texts(given, "env", &step->cache.env, error) ||
         !mb_field_text(given, "path", &step->cache.path, error))
         return false;
+    if (step->cache.path && (*step->cache.path == '~' || strchr(step->cache.path, '$')))
+        return mb_fail_at(error, mb_get(given, "path"),
+                          "'~' and '$' are not expanded in the cache's path; write it out, or "
+                          "leave it out and set 'workdir'");
     for (size_t i = 0; i < mb_length(step->cache.inputs); i++) {
         const mb_value *pattern = mb_item(step->cache.inputs, i);
         if (!mb_check_inner_path(pattern, mb_text(pattern), "the workspace", error))

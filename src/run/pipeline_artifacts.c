@@ -67,12 +67,11 @@ bool mb_harvest_gather(mb_harvest *harvest, const mb_pipeline_work *work, const 
                        GError **error)
 {
     const mb_value *declared = run->step->artifacts;
-    g_autofree char *unclean = mb_step_work_dir(work->scratch, run);
-    g_autofree char *work_dir = mb_length(declared) ? mb_path_from("/", unclean) : NULL;
+    g_autofree char *work_dir = mb_step_work_dir(work->scratch, run);
     mb_digest digest;
 
     *harvest = (mb_harvest){mb_map(), mb_map(), mb_texts_new()};
-    for (size_t i = 0; work_dir && i < mb_length(declared); i++) {
+    for (size_t i = 0; i < mb_length(declared); i++) {
         const char *name = mb_text(mb_key(declared, i));
         g_autofree char *path = mb_step_artifact_path(work, run, name, error);
         if (!path || !check_artifact(name, mb_item(declared, i), path, work_dir, error) ||

@@ -15,7 +15,9 @@ char *mb_pipeline_sources_dir(const mb_run_folder *folder)
 /* The Python MadBench tells the runs of one second apart by _01, _02... after the timestamp. */
 char *mb_pipeline_scratch_dir(const mb_run_folder *folder, const char *workdir, const char *name)
 {
-    g_autofree char *scratch = mb_run_folder_scratch(folder, workdir, name);
+    g_autofree char *clean_workdir = mb_path_from("/", workdir);
+    g_autofree char *scratch =
+        mb_run_folder_scratch(folder, clean_workdir[1] ? clean_workdir : "", name);
     const char *stamp = g_strrstr(strrchr(folder->dir, '/'), folder->timestamp);
     const char *suffix = stamp ? stamp + strlen(folder->timestamp) : "";
 

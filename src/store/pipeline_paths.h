@@ -14,7 +14,7 @@
 /* Where the run keeps the JSON files of its matrix. */
 char *mb_pipeline_sources_dir(const mb_run_folder *folder);
 
-/* The run's folder below the workdir. */
+/* The run's folder below the workdir, in the form that mb_path_from gives. */
 char *mb_pipeline_scratch_dir(const mb_run_folder *folder, const char *workdir, const char *name);
 
 char *mb_step_work_dir(const char *scratch, const mb_step_run *run);

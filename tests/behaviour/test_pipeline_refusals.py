@@ -49,6 +49,7 @@ def source(field, extra=""):
     (step("ouputs: [x]"), "did you mean 'outputs'?"),
     (step("cache: {verison: 2}"), "did you mean 'version'?"),
     (step("cache: {inputs: [absent]}"), "matches nothing"),
+    (step("cache: {path: ~/cache}"), "are not expanded"),
     (step("needs: [a]"), "'a' is not an earlier step"),
     (step("with: [m]"), "'m' is not in the matrix"),
     (step("with: {v: '${{ env.HOME }}'}"), "is not a reference"),
