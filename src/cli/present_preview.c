@@ -81,6 +81,7 @@ void mb_present_preview(const mb_value *preview, FILE *stream)
     };
     const mb_value *points = mb_get(preview, "points"), *layouts = mb_get(preview, "placement");
     guint64 n_planned = (guint64)mb_get_int(preview, "n_planned", 0);
+    size_t n_commands = (size_t)mb_get_int(preview, "n_commands", (gint64)mb_length(points));
 
     mb_print_line(stream, "Dry run: nothing is written.");
     if (mb_length(mb_get(preview, "hardware")) > 0) {
@@ -103,9 +104,11 @@ void mb_present_preview(const mb_value *preview, FILE *stream)
     for (size_t i = 0; i < mb_length(mb_get(preview, "steps")); i++)
         print_step(mb_item(mb_get(preview, "steps"), i), stream);
     if (points)
-        mb_print_line(
-            stream, "%zu command%s, %" G_GUINT64_FORMAT " repetition%s in all:", mb_length(points),
-            mb_plural(mb_length(points)), n_planned, mb_plural(n_planned));
+        mb_print_line(stream,
+                      "%zu command%s, %" G_GUINT64_FORMAT " repetition%s in all:", n_commands,
+                      mb_plural(n_commands), n_planned, mb_plural(n_planned));
     for (size_t i = 0; i < mb_length(points); i++)
         fprintf(stream, "  %s\n", mb_get_text(mb_item(points, i), "command"));
+    if (n_commands > mb_length(points))
+        mb_print_line(stream, "  ... and %zu more", n_commands - mb_length(points));
 }

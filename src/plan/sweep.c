@@ -63,7 +63,9 @@ static mb_value *fill_from_args(const mb_value *value, const void *args, GError 
 
 bool mb_sweep_demand(const mb_sweep *sweep, const mb_value *args, mb_demand *demand, GError **error)
 {
-    return mb_demand_read(sweep->test->file->root, fill_from_args, args, demand, error);
+    *demand = sweep->fixed_demand;
+    return sweep->demand_is_fixed ||
+           mb_demand_read(sweep->test->file->root, fill_from_args, args, demand, error);
 }
 
 char *mb_sweep_artifact(const mb_sweep *sweep, size_t artifact, const mb_value *args, bool as_glob,
@@ -141,14 +143,19 @@ static bool apply_exclusions(mb_sweep *sweep, GError **error)
            mb_fail_at(error, rules, "exclude leaves no point, so nothing would run");
 }
 
+static bool check_length(const mb_value *argument, GError **error)
+{
+    return strlen(mb_word(argument)) <= MAX_ARGUMENT_BYTES ||
+           mb_fail_at(error, argument,
+                      "this argument passes the limit of 128 KiB; give it as an input file");
+}
+
 bool mb_sweep_check_args(const mb_sweep *sweep, const mb_value *args, mb_demand *demand,
                          GError **error)
 {
     for (size_t i = 0; i < mb_length(args); i++) {
-        if (strlen(mb_word(mb_item(args, i))) > MAX_ARGUMENT_BYTES)
-            return mb_fail_at(
-                error, mb_item(args, i),
-                "this argument passes the limit of 128 KiB; give it as an input file");
+        if (!check_length(mb_item(args, i), error))
+            return false;
     }
     for (size_t i = 0; i < mb_length(sweep->test->artifacts); i++) {
         g_autofree char *path = mb_sweep_artifact(sweep, i, args, false, error);
@@ -158,11 +165,28 @@ bool mb_sweep_check_args(const mb_sweep *sweep, const mb_value *args, mb_demand 
     return mb_sweep_demand(sweep, args, demand, error);
 }
 
+static bool check_each_value(const mb_value *args, GError **error)
+{
+    for (size_t i = 0; i < mb_length(args); i++) {
+        const mb_value *column = mb_item(args, i);
+        bool is_axis = mb_kind_of(column) == MB_LIST;
+        for (size_t k = 0; k < (is_axis ? mb_length(column) : 1); k++) {
+            if (!check_length(is_axis ? mb_item(column, k) : column, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool check_points(mb_sweep *sweep, GError **error)
 {
     mb_demand first = {0}, demand;
     bool is_first = true;
 
+    /* What can be read without any arguments is the same at every point. */
+    sweep->demand_is_fixed = mb_sweep_demand(sweep, NULL, &sweep->fixed_demand, NULL);
+    if (mb_sweep_check_args(sweep, NULL, &demand, NULL))
+        return check_each_value(sweep->test->args, error);
     for (size_t point = 0; point < sweep->n_points; point++) {
         if (sweep->excluded[point])
             continue;

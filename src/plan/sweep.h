@@ -13,6 +13,8 @@ typedef struct {
     size_t n_planned;                              /* tasks that are not excluded */
     guint8 *excluded;                              /* per point */
     bool request_is_swept;
+    bool demand_is_fixed; /* it names no arg, so that every point has `fixed_demand` */
+    mb_demand fixed_demand;
 } mb_sweep;
 
 /* All from 0. */

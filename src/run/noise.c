@@ -6,10 +6,6 @@
 #include "util/stats.h"
 #include "util/text.h"
 
-#define FOREIGN_CPU_LIMIT 0.1
-#define WIDE_SPREAD 0.1
-/* Starting a process varies by this much on any machine. */
-#define WALL_JITTER_S 0.01
 #define MAX_SHOWN 10
 
 /* Past the first few, findings go to main.log alone. */
@@ -27,7 +23,7 @@ static void tell(mb_noise_report *noise, size_t task, bool whole_group, char *fi
 
 void mb_noise_inspect_cpus(mb_noise_report *noise, size_t task, float foreign_cpu)
 {
-    if (foreign_cpu > (float)FOREIGN_CPU_LIMIT)
+    if (foreign_cpu > MB_FOREIGN_CPU_LIMIT)
         tell(noise, task, false,
              g_strdup_printf("lost %ld%% of its CPUs to other processes (foreign_cpu)",
                              lround(100.0 * foreign_cpu)));
@@ -36,19 +32,20 @@ void mb_noise_inspect_cpus(mb_noise_report *noise, size_t task, float foreign_cp
 void mb_noise_inspect_values(mb_noise_report *noise, const GArray *tasks, const double *values,
                              const char *metric, bool is_wall_time)
 {
-    if (!values || tasks->len < 3)
+    size_t outlier = 0;
+    mb_noise verdict =
+        values ? mb_judge_noise(values, tasks->len, is_wall_time, &outlier) : MB_QUIET;
+
+    if (verdict == MB_QUIET)
         return;
 
     mb_moments moments = mb_moments_of(values, tasks->len);
-    double jitter = is_wall_time ? WALL_JITTER_S : 0;
-    size_t outlier;
-    if (mb_find_outlier(values, moments.n, &outlier) &&
-        fabs(values[outlier] - moments.mean) > jitter)
+    if (verdict == MB_HAS_OUTLIER)
         tell(noise, g_array_index(tasks, size_t, outlier), false,
              g_strdup_printf("is an outlier: %s is %s, and the mean %s", metric,
                              mb_format_rounded(values[outlier]).text,
                              mb_format_rounded(moments.mean).text));
-    else if (moments.std > fmax(WIDE_SPREAD * fabs(moments.mean), jitter))
+    else
         tell(noise, g_array_index(tasks, size_t, 0), true,
              g_strdup_printf("has a wide spread: %s is %s ± %s", metric,
                              mb_format_rounded(moments.mean).text,

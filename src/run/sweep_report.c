@@ -6,6 +6,8 @@
 #include "store/summary.h"
 #include "store/sweep_paths.h"
 
+#define MAX_PREVIEWED_POINTS 200000
+
 static mb_value *preview_point(const mb_sweep_work *work, size_t task, const mb_needs *needs,
                                const mb_value *layouts)
 {
@@ -40,13 +42,15 @@ void mb_sweep_preview(const mb_work *base, const mb_needs *needs, const mb_value
     mb_set(document, "repeat", mb_int(sweep->test->repeat));
 
     mb_value *points = mb_set(document, "points", mb_list());
+    gint64 n_commands = 0;
     for (size_t cell = 0; cell < sweep->n_cells; cell++) {
         size_t task = cell;
         while (task < sweep->n_tasks && !mb_backlog_has(work->backlog, task))
             task += sweep->n_cells;
-        if (task < sweep->n_tasks)
+        if (task < sweep->n_tasks && ++n_commands <= MAX_PREVIEWED_POINTS)
             mb_append(points, preview_point(work, task, needs, layouts));
     }
+    mb_set(document, "n_commands", mb_int(n_commands));
 }
 
 typedef struct {

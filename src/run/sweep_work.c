@@ -66,9 +66,11 @@ static bool add_needs(const mb_sweep_work *work, size_t task, guint8 *seen_cells
     if (seen_cells[cell] == SEEN_PLAIN && !special)
         return true;
 
-    g_autoptr(mb_value) args = mb_backlog_args(work->backlog, task);
-    mb_demand demand;
-    if (!mb_sweep_check_args(work->sweep, args, &demand, error))
+    /* The plan has checked its own arguments, but a retry may have others. */
+    bool is_known = work->sweep->demand_is_fixed && !work->base.folder;
+    g_autoptr(mb_value) args = is_known ? NULL : mb_backlog_args(work->backlog, task);
+    mb_demand demand = work->sweep->fixed_demand;
+    if (args && !mb_sweep_check_args(work->sweep, args, &demand, error))
         return false;
     mb_needs_add(needs, &demand, work->sweep->request_is_swept,
                  mb_get(work->base.file->root, "resources"));

@@ -152,7 +152,7 @@ mb_value *mb_set_keyed(mb_value *map, mb_value *key, mb_value *item)
 
 mb_value *mb_set(mb_value *map, const char *key, mb_value *item)
 {
-    return mb_set_keyed(map, mb_string(key), item);
+    return item ? mb_set_keyed(map, mb_string(key), item) : NULL;
 }
 
 void mb_merge(mb_value *map, const mb_value *other)
