@@ -87,7 +87,9 @@ static bool read_row(mb_csv_reader *reader)
         ssize_t n = getline(&reader->line, &reader->line_capacity, reader->file);
         if (n <= 0 || reader->line[n - 1] != '\n') {
             reader->is_torn = n > 0 || n_lines > 0;
-            fseeko(reader->file, reader->offset, SEEK_SET);
+            clearerr(reader->file);
+            if (reader->is_torn)
+                fseeko(reader->file, reader->offset, SEEK_SET);
             return false;
         }
         for (const char *quote = reader->line; (quote = strchr(quote, '"')); quote++)
