@@ -61,7 +61,6 @@ function(add_program name folder destination)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${destination})
-  install(TARGETS ${name} DESTINATION ${destination})
 endfunction()
 
 add_layer(mb_base src/base)
@@ -91,27 +90,23 @@ else()
   message(STATUS "Building without Slurm support")
 endif()
 
-install(DIRECTORY site DESTINATION share/madbench)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/madbench)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/site ${PROJECT_BINARY_DIR}/share/madbench/site SYMBOLIC)
-
 configure_file(src/python/plot_helper.py libexec/madbench/plot_helper.py COPYONLY)
-install(FILES src/python/plot_helper.py DESTINATION libexec/madbench)
 
 # The Python package finds the program of the build tree or prefix that it is imported from.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/python/madbench ${PROJECT_BINARY_DIR}/lib/python/madbench
   SYMBOLIC)
-find_program(MADBENCH_PYTHON python3 DOC "The Python for which to install the package")
-# Asked at install time, since `cmake --install --prefix` may change the answer.
-install(CODE "
-  execute_process(COMMAND \"${MADBENCH_PYTHON}\" \"${PROJECT_SOURCE_DIR}/src/python/install_folder.py\"
-    \"\${CMAKE_INSTALL_PREFIX}\" OUTPUT_VARIABLE packages)
-  if(NOT packages)
-    set(packages \"\${CMAKE_INSTALL_PREFIX}/lib/python\")
-  endif()
-  file(INSTALL \"${PROJECT_SOURCE_DIR}/src/python/madbench\" DESTINATION \"\${packages}\"
-    PATTERN __pycache__ EXCLUDE)")
+
+add_custom_command(OUTPUT madbench.1
+  COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/write_man_page.sh $<TARGET_FILE:madbench>
+    ${PROJECT_SOURCE_DIR}/packaging/madbench.1.in madbench.1
+  DEPENDS madbench packaging/write_man_page.sh packaging/madbench.1.in VERBATIM)
+add_custom_target(man_page ALL DEPENDS madbench.1)
+
+include(packaging/install.cmake)
+include(packaging/packages.cmake)
 
 if(MADBENCH_WITH_TESTS)
   enable_testing()
