@@ -82,13 +82,15 @@ bool mb_events_read(void *bytes, size_t size)
 
 /* Slurm ends a job with CONT to every process and then TERM to each in turn. A script that got
  * its TERM first may have exited, even with 0, before ours arrives. */
-void mb_events_settle(void)
+void mb_events_settle(uint64_t patience_ns)
 {
-    if (!continued)
-        return;
+    if (continued)
+        patience_ns = 500 * MB_MILLISECOND;
     continued = false;
+    if (!patience_ns)
+        return;
 
-    uint64_t deadline_ns = mb_now_ns() + 500 * MB_MILLISECOND;
+    uint64_t deadline_ns = mb_now_ns() + patience_ns;
     while (mb_events_stop() == MB_CARRY_ON && mb_now_ns() < deadline_ns)
         mb_events_wait(deadline_ns);
 }

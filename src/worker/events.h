@@ -20,7 +20,7 @@ void mb_events_wait(uint64_t deadline_ns);
 /* Between tasks: reads exactly `size` bytes from the runner. False when it is time to exit. */
 bool mb_events_read(void *bytes, size_t size);
 
-/* After a task: waits briefly if it looks as though a stop is on its way. */
-void mb_events_settle(void);
+/* After a task: waits `patience_ns` for a stop, or longer if one seems to be on its way. */
+void mb_events_settle(uint64_t patience_ns);
 
 mb_stop mb_events_stop(void);

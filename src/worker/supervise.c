@@ -1,6 +1,7 @@
 #include "worker/supervise.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #define KILL_AGAIN_NS (10 * MB_MILLISECOND)
 /* A process that we may not signal, or that hangs in the kernel, must not stop the sweep. */
 #define KILL_PATIENCE_NS (60 * MB_SECOND)
+#define SIGNAL_LAG_NS (100 * MB_MILLISECOND)
 #define MEMORY_CHECK_NS (20 * MB_MILLISECOND)
 /* Idle time is counted in hundredths of a second. */
 #define FOREIGN_CPU_MIN_WALL_NS (250 * MB_MILLISECOND)
@@ -173,6 +175,19 @@ static double foreign_share(const supervision *run, uint64_t idle_before_ns)
     return share < 0 ? 0 : share > 1 ? 1 : share;
 }
 
+/* Slurm signals a step's processes one by one, so what ended the script may be about to reach us.
+ * A script that traps it exits as usual; waiting for that case costs at most 1% of its time. */
+static uint64_t doubt_about_end_ns(const supervision *run)
+{
+    uint64_t share_ns = run->outcome.wall_ns / 100;
+
+    if (!getenv("SLURM_STEP_ID"))
+        return 0;
+    if (WIFSIGNALED(run->wait_status) || share_ns > SIGNAL_LAG_NS)
+        return SIGNAL_LAG_NS;
+    return share_ns < MB_MILLISECOND ? 0 : share_ns;
+}
+
 static void run_prepared(supervision *run, const mb_spawn *spawn, const mb_cgroup *cgroup)
 {
     const mb_task *task = run->task;
@@ -191,7 +206,7 @@ static void run_prepared(supervision *run, const mb_spawn *spawn, const mb_cgrou
 
     mb_status cause = await_leader(run, watch_memory);
     if (cause == MB_FINISHED) {
-        mb_events_settle();
+        mb_events_settle(doubt_about_end_ns(run));
         cause = mb_events_stop() == MB_CARRY_ON ? cause : MB_INTERRUPTED;
     }
     end_tree(run, cause);

@@ -1,6 +1,7 @@
 """Time limits, requeues, and nodes, steps and controllers that fail."""
 import os
 import signal
+import time
 
 import pytest
 
@@ -75,6 +76,7 @@ def test_a_requeued_job_opens_a_new_try_and_repeats_nothing(ws, cluster, launch)
 @pytest.mark.parametrize("how", [[], ["--signal=TERM"]], ids=["kill", "term"])
 def test_a_lost_step_runs_once_more_in_a_fresh_folder_with_one_row(ws, cluster, launch, how):
     run, _, step = start_blocked(ws, "--launch", launch)
+    time.sleep(3)  # The worker doubts a script's end for a share of the time that it ran.
     cluster.run("scancel", *how, step)
     ws.madbench("wait", run)
     assert run.column("exit_code") == ["0"] * 5
