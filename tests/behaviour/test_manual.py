@@ -23,7 +23,7 @@ def test_a_yaml_example_loads(ws, text):
     example = yaml.safe_load(text)
     for script in re.findall(r"script: (\S+)", text) + ["s.sh"]:
         ws.program(f"scripts/{script}", "true")
-    for name in ("inputs/Cards/a", "inputs/pp_tt.dat", "src/a.c"):
+    for name in ("inputs/Cards/a", "inputs/pp_tt.dat", "src/a.c", "scripts/common.sh"):
         ws.write(name, "")
     ws.write("inputs/processes.json", '{"lo": {"items": [{"id": "a"}]}}')
 
