@@ -1,6 +1,8 @@
 """Pipelines as batch jobs."""
 import shutil
 
+import pytest
+
 from pipelines import define, run_pipeline, take_started, write_script
 
 BUILD_AND_TIME = """
@@ -55,3 +57,13 @@ def test_a_job_covers_its_largest_step_and_spreads_each_over_its_nodes(ws, clust
     timed = [row for row in run.table("measurements", 0) if row["step_id"] == "time"]
     assert len({(row["node"], row["gpus"]) for row in timed}) == 4
     assert run_pipeline(ws).cells("build", "cache") == ["hit"] * 4
+
+
+@pytest.mark.slow
+def test_a_pipeline_outlasts_a_real_time_limit(ws, cluster):
+    define(ws, BUILD_AND_TIME, build="touch tool", check="true",
+           time=f'if [ "$2" = 3 ]; then {HANGS_ONCE}; fi; test -e "$1"')
+    run = run_pipeline(ws, "--detach", "--partition", "short")
+    assert ws.json("wait", run)["n_tries"] == 2
+    assert run.cells("time", "status") == ["success"] * 4
+    assert take_started(ws).count("build") == 1
