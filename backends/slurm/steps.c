@@ -63,9 +63,13 @@ static mb_worker_fate read_fate(const char *diagnostics)
 
     for (size_t i = 0; i < G_N_ELEMENTS(memory_signs); i++) {
         if (strstr(diagnostics, memory_signs[i]))
-            return MB_FATE_OUT_OF_MEMORY;
+            return MB_WORKER_OUT_OF_MEMORY;
     }
-    return strstr(diagnostics, "task 0: Killed") ? MB_FATE_KILLED : MB_FATE_UNSAID;
+    /* "*** STEP 7.2 ON n1 CANCELLED AT..." comes before any of the step's processes is signalled.
+     */
+    return strstr(diagnostics, "*** STEP ") || strstr(diagnostics, "task 0: Killed")
+               ? MB_WORKER_KILLED
+               : MB_WORKER_UNMENTIONED;
 }
 
 static mb_value *survey_here(const mb_value *request, GError **error)

@@ -19,9 +19,9 @@ typedef enum {
 } mb_node_health;
 
 typedef enum {
-    MB_FATE_UNSAID,
-    MB_FATE_KILLED, /* so the worker did start, even if nothing of it reached us */
-    MB_FATE_OUT_OF_MEMORY,
+    MB_WORKER_UNMENTIONED,
+    MB_WORKER_KILLED, /* so it did start, and how its task seemed to end means nothing */
+    MB_WORKER_OUT_OF_MEMORY,
 } mb_worker_fate;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     /* Optional. Asked after a worker failed to start. */
     mb_node_health (*check_node)(mb_backend *backend, const char *node);
 
-    /* Optional. What the command, which has ended, said on stderr about the worker. */
+    /* Optional. What the command has said on stderr about the worker. */
     mb_worker_fate (*read_fate)(const char *diagnostics);
 
     void (*free)(mb_backend *backend);

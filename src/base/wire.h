@@ -19,6 +19,10 @@ typedef struct {
 
 /* Follows every payload, because Slurm holds back a step's output until a line ends. */
 #define MB_FRAME_END '\n'
+/* In a Slurm step, this line goes to stderr before each outcome. Slurm writes its notice of a
+ * cancellation to the same pipe, so once the line has arrived, any such notice has too. */
+#define MB_FENCE "\x1e\n"
+
 #define MB_MAX_FRAME_BYTES (8U << 20)
 
 /* A worker that runs one task may find its payload here instead, in hexadecimal. srun forwards

@@ -79,7 +79,7 @@ static void send_frame(mb_link *link, mb_frame_type type, const mb_task *task)
 
 void mb_link_send(mb_link *link, const mb_task *task)
 {
-    link->has_outcome = false;
+    link->has_outcome = link->has_fence = false;
     send_frame(link, MB_FRAME_TASK, task);
 }
 
@@ -116,16 +116,27 @@ static void take_frame(mb_link *link, const mb_frame *frame)
     }
 }
 
+static void read_diagnostics(mb_link *link)
+{
+    GString *text = link->diagnostics;
+
+    mb_process_read(&link->process.err_fd, text);
+
+    const char *fence = strstr(text->str, MB_FENCE);
+    if (fence) {
+        link->has_fence = true;
+        g_string_erase(text, fence - text->str, strlen(MB_FENCE));
+    }
+    if (text->len > KEPT_DIAGNOSTICS_BYTES)
+        g_string_erase(text, 0, (gssize)(text->len - KEPT_DIAGNOSTICS_BYTES));
+}
+
 void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS])
 {
     if (fds[0].revents)
         mb_process_write(link->process.in_fd, link->to_worker);
-    if (fds[2].revents) {
-        GString *text = link->diagnostics;
-        mb_process_read(&link->process.err_fd, text);
-        if (text->len > KEPT_DIAGNOSTICS_BYTES)
-            g_string_erase(text, 0, (gssize)(text->len - KEPT_DIAGNOSTICS_BYTES));
-    }
+    if (fds[2].revents)
+        read_diagnostics(link);
     if (fds[1].revents)
         mb_process_read(&link->process.out_fd, link->from_worker);
     for (bool found = fds[1].revents; found;) {
@@ -136,6 +147,11 @@ void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS])
             take_frame(link, &frame);
         g_string_erase(link->from_worker, 0, (gssize)used);
     }
+}
+
+bool mb_link_has_answered(const mb_link *link)
+{
+    return link->has_outcome && (link->has_fence || !link->step || !*link->step);
 }
 
 bool mb_link_is_over(const mb_link *link)

@@ -15,7 +15,7 @@ typedef struct {
     GString *diagnostics; /* the end of its stderr */
     bool greeted;
     char *step;
-    bool has_outcome; /* for the latest task */
+    bool has_outcome, has_fence; /* for the latest task */
     mb_outcome outcome;
     GString *output;
 } mb_link;
@@ -39,6 +39,9 @@ void mb_link_hang_up(mb_link *link);
 /* `link` may be NULL, which waits for nothing. */
 void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_LINK_FDS]);
 void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS]);
+
+/* Whether the outcome has come, and all that was written to stderr before it. */
+bool mb_link_has_answered(const mb_link *link);
 
 /* Whether the command has closed its outputs. */
 bool mb_link_is_over(const mb_link *link);

@@ -175,23 +175,27 @@ static mb_worker_fate fate_of(const mb_scheduler *scheduler, const mb_link *link
 {
     const mb_backend_ops *ops = scheduler->fleet->backend->ops;
 
-    return ops->read_fate && mb_link_is_over(link) ? ops->read_fate(link->diagnostics->str)
-                                                   : MB_FATE_UNSAID;
+    return ops->read_fate ? ops->read_fate(link->diagnostics->str) : MB_WORKER_UNMENTIONED;
 }
 
 /* Only the worker's word makes a success. Without it, Slurm's can only say how it failed. */
 static mb_outcome judge(const mb_scheduler *scheduler, const mb_seat *seat)
 {
     const mb_link *link = seat->link;
-    mb_outcome outcome = {.status = scheduler->stopping ? MB_INTERRUPTED : MB_LOST,
-                          .exit_code = MB_EXIT_UNFINISHED,
-                          .started_s = seat->started_s};
+    mb_outcome outcome =
+        link->has_outcome ? link->outcome : (mb_outcome){.started_s = seat->started_s};
+    if (outcome.status == MB_TIMEOUT || outcome.status == MB_MEMOUT)
+        return outcome;
 
-    if (link->has_outcome)
-        outcome = link->outcome;
-    if (outcome.status != MB_TIMEOUT && fate_of(scheduler, link) == MB_FATE_OUT_OF_MEMORY) {
+    /* Slurm signals a step's processes one by one, so a script that traps TERM may have exited
+     * with 0 before the worker heard of it. */
+    mb_worker_fate fate = fate_of(scheduler, link);
+    if (fate == MB_WORKER_OUT_OF_MEMORY) {
         outcome.status = MB_MEMOUT;
         outcome.exit_code = MB_EXIT_MEMOUT;
+    } else if (fate == MB_WORKER_KILLED || !link->has_outcome) {
+        outcome.status = scheduler->stopping ? MB_INTERRUPTED : MB_LOST;
+        outcome.exit_code = MB_EXIT_UNFINISHED;
     }
     return outcome;
 }
@@ -233,7 +237,8 @@ static bool is_done(const mb_scheduler *scheduler, mb_seat *seat)
 {
     const mb_link *link = seat->link;
 
-    if (mb_link_is_over(link) || (link->has_outcome && !scheduler->fleet->backend->worker_per_task))
+    if (mb_link_is_over(link) ||
+        (mb_link_has_answered(link) && !scheduler->fleet->backend->worker_per_task))
         return true;
     if (link->has_outcome && seat->deadline_ns == MB_NEVER)
         seat->deadline_ns = mb_now_ns() + EXIT_PATIENCE_NS;
@@ -250,7 +255,7 @@ static bool attend(mb_scheduler *scheduler, mb_seat *seat, GError **error)
         return fail_setup(scheduler, seat, error);
 
     bool recorded = true;
-    if (seat->assignment && (link->greeted || fate_of(scheduler, link) != MB_FATE_UNSAID)) {
+    if (seat->assignment && (link->greeted || fate_of(scheduler, link) != MB_WORKER_UNMENTIONED)) {
         recorded = conclude(scheduler, seat, error);
     } else if (seat->assignment) {
         if (!scheduler->stopping)
@@ -259,6 +264,7 @@ static bool attend(mb_scheduler *scheduler, mb_seat *seat, GError **error)
     }
     /* A worker exits after a task that was interrupted. */
     if (!link->has_outcome || link->outcome.status == MB_INTERRUPTED || mb_link_is_over(link) ||
+        fate_of(scheduler, link) != MB_WORKER_UNMENTIONED ||
         scheduler->fleet->backend->worker_per_task)
         mb_seats_drop_worker(scheduler->seats, seat);
     return recorded;

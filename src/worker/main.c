@@ -17,7 +17,7 @@
 /* Gathers a frame so that a usual one goes out in a single write. */
 typedef struct {
     int fd;
-    bool broken;
+    bool broken, in_slurm_step;
     size_t used;
     char bytes[16384];
 } reply;
@@ -87,6 +87,8 @@ static bool run_and_reply(const mb_task *task, reply *out)
 
     if (task->output_path && outcome.setup_fault == MB_SETUP_OK)
         outcome.output_state = open_output(task->output_path, &fd, &size);
+    if (out->in_slurm_step)
+        mb_write_all(STDERR_FILENO, MB_FENCE, strlen(MB_FENCE));
     begin_frame(out, MB_FRAME_OUTCOME, &outcome, sizeof outcome, size);
     append_file(out, fd, size);
     if (fd >= 0)
@@ -138,7 +140,8 @@ static bool say_hello(reply *out)
     const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
     char id[64] = "";
 
-    if (job && step)
+    out->in_slurm_step = job && step;
+    if (out->in_slurm_step)
         snprintf(id, sizeof id, "%s.%s", job, step);
     begin_frame(out, MB_FRAME_HELLO, id, strlen(id), 0);
     return end_frame(out);

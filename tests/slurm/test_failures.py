@@ -1,7 +1,7 @@
 """Time limits, requeues, and nodes, steps and controllers that fail."""
 import os
 import signal
-import time
+import subprocess
 
 import pytest
 
@@ -76,11 +76,34 @@ def test_a_requeued_job_opens_a_new_try_and_repeats_nothing(ws, cluster, launch)
 @pytest.mark.parametrize("how", [[], ["--signal=TERM"]], ids=["kill", "term"])
 def test_a_lost_step_runs_once_more_in_a_fresh_folder_with_one_row(ws, cluster, launch, how):
     run, _, step = start_blocked(ws, "--launch", launch)
-    time.sleep(3)  # The worker doubts a script's end for a share of the time that it ran.
     cluster.run("scancel", *how, step)
     ws.madbench("wait", run)
     assert run.column("exit_code") == ["0"] * 5
     assert step != run.measurements()[2]["slurm_step"]
+
+
+@pytest.mark.parametrize("launch", ["step", "packed"])
+def test_a_script_that_beats_the_cancellation_to_the_worker_is_no_success(ws, cluster, launch):
+    # strace holds slurmstepd up after each signal that it sends, as a busy node may by chance.
+    ws.define("args: {n: [1, 2]}", """
+        mkdir "$ROOT/once" 2>/dev/null || exit 0
+        trap 'exit 0' TERM
+        read -r _ _ _ step_daemon _ </proc/$PPID/stat
+        echo "$step_daemon $SLURM_JOB_ID.$SLURM_STEP_ID" >"$ROOT/blocked"
+        sleep 600 & wait
+        exit 0
+        """)
+    run = ws.run("--detach", "--launch", launch)
+    step_daemon, step = ws.await_file("blocked").split()
+    with subprocess.Popen(["strace", "-f", "-o/dev/null", "-ekill", "-einject=kill:delay_exit=1s",
+                           f"-p{step_daemon}"], stderr=subprocess.PIPE, text=True) as tracer:
+        if "attached" not in (answer := tracer.stderr.readline()):
+            pytest.skip(answer)
+        cluster.run("scancel", "--signal=TERM", step)
+        ws.madbench("wait", run)
+        tracer.terminate()
+    assert run.column("exit_code") == ["0"] * 2
+    assert step not in [row["slurm_step"] for row in run.measurements()]
 
 
 def test_a_repetition_that_is_lost_twice_is_recorded_as_lost(ws, cluster):

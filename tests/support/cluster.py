@@ -42,7 +42,6 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
-ReturnToService=2
 KillWait=5
 GresTypes=gpu
 {extra}
