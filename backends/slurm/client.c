@@ -39,7 +39,7 @@ mb_value *mb_slurm_ask(const char *command, const mb_value *request, GError **er
 
     /* A job's environment travels as the helper's own, since it need not be UTF-8. */
     g_auto(GStrv) environment = mb_slurm_clean_environment();
-    g_autofree char *input = mb_json_print(request);
+    g_autofree char *input = mb_json_dump(request, MB_JSON_STRICT);
     g_autoptr(mb_command) helper = mb_command_start((const char *[]){program, command, NULL},
                                                     (const char *const *)environment, input);
     mb_commands_wait(&helper, 1, HELPER_TIMEOUT_NS, false);

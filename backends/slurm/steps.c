@@ -65,8 +65,7 @@ static mb_worker_fate read_fate(const char *diagnostics)
         if (strstr(diagnostics, memory_signs[i]))
             return MB_WORKER_OUT_OF_MEMORY;
     }
-    /* "*** STEP 7.2 ON n1 CANCELLED AT..." comes before any of the step's processes is signalled.
-     */
+    /* "*** STEP 7.2 ON n1 CANCELLED AT..." comes before any process is signalled. */
     return strstr(diagnostics, "*** STEP ") || strstr(diagnostics, "task 0: Killed")
                ? MB_WORKER_KILLED
                : MB_WORKER_UNMENTIONED;
@@ -107,7 +106,7 @@ char *mb_slurm_answer_survey(const char *request_json)
     if (mb_parse_count(g_getenv("SLURM_STEP_ID"), &step))
         mb_set(answer, "step", mb_int((gint64)step));
 
-    g_autofree char *json = mb_json_print(answer);
+    g_autofree char *json = mb_json_dump(answer, MB_JSON_STRICT);
     return g_strconcat(ANSWER_MARK, json, NULL);
 }
 
@@ -126,7 +125,7 @@ static GPtrArray *run_surveys(const slurm_backend *slurm, const mb_value *nodes,
         add_srun(slurm, mb_text(mb_key(nodes, i)), argv);
         g_ptr_array_add(argv, mb_own_program());
         g_ptr_array_add(argv, g_strdup(MB_SURVEY_COMMAND));
-        g_ptr_array_add(argv, mb_json_print(request));
+        g_ptr_array_add(argv, mb_json_dump(request, MB_JSON_STRICT));
         g_ptr_array_add(commands,
                         mb_command_start(mb_texts_vector(argv),
                                          (const char *const *)slurm->base.environment, NULL));

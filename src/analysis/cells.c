@@ -3,19 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-double mb_cell_real(const char *text)
-{
-    double number;
-
-    if (!*text)
-        return NAN;
-    if (mb_parse_real(text, &number))
-        return number;
-    return g_ascii_strcasecmp(text, "true") == 0    ? 1
-           : g_ascii_strcasecmp(text, "false") == 0 ? 0
-                                                    : NAN;
-}
-
 mb_kind mb_cell_kind(const char *text)
 {
     size_t length = strlen(text);
@@ -44,7 +31,7 @@ mb_value *mb_real(double number)
 
 double mb_real_of(const mb_value *value)
 {
-    return mb_kind_of(value) == MB_NUMBER ? g_ascii_strtod(mb_text(value), NULL) : NAN;
+    return mb_kind_of(value) == MB_NUMBER ? mb_parse_metric(mb_text(value)) : NAN;
 }
 
 mb_short_text mb_show_real(double number)

@@ -4,9 +4,6 @@
 #include "util/number.h"
 #include "util/value.h"
 
-/* A finite number, or 1 and 0 for true and false; otherwise NaN. */
-double mb_cell_real(const char *text);
-
 /* What a cell holds, going by its text. A blank, nan and inf are null. */
 mb_kind mb_cell_kind(const char *text);
 mb_value *mb_cell_value(const char *text, bool is_text);

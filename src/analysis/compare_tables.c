@@ -28,7 +28,7 @@ static mb_value *describe_column(const mb_engine_column *column, guint n_rows)
         counts[status]++;
         if (status != MB_RUN_FINISHED)
             continue;
-        values[n] = mb_cell_real(column->cells[row]);
+        values[n] = mb_parse_metric(column->cells[row]);
         if (isnan(values[n++]))
             return NULL;
     }
@@ -113,7 +113,7 @@ static score keep_score(const matching *state, const contender *sides)
         double value[2];
         for (int side = 0; side < 2; side++) {
             bool counts = cells[side] && mb_cell_status(times[side][rows[side]]) == MB_RUN_FINISHED;
-            value[side] = counts ? mb_cell_real(cells[side][rows[side]]) : NAN;
+            value[side] = counts ? mb_parse_metric(cells[side][rows[side]]) : NAN;
         }
         for (int side = 0; side < 2; side++) {
             if (isnan(value[side]))

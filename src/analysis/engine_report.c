@@ -34,7 +34,7 @@ static void read_values(drawing *state)
         double *values = g_new(double, table->n_rows + 1);
         for (guint row = 0; row < table->n_rows; row++) {
             bool counts = cells && mb_cell_status(times[row]) == MB_RUN_FINISHED;
-            values[row] = counts ? mb_cell_real(cells[row]) : NAN;
+            values[row] = counts ? mb_parse_metric(cells[row]) : NAN;
             state->low = fmin(state->low, values[row] > 0 ? values[row] : NAN);
             state->high = fmax(state->high, values[row]);
         }

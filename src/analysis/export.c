@@ -27,22 +27,13 @@ typedef struct {
 static void append_json(GString *out, const char *text, bool is_text)
 {
     mb_kind kind = is_text && *text ? MB_STRING : mb_cell_kind(text);
-    const char *c = text;
 
-    while (kind == MB_STRING && *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\')
-        c++;
-    if (kind != MB_STRING) {
-        g_string_append(out, kind == MB_NUMBER ? text
-                             : kind == MB_NULL ? "null"
-                             : *text == 'T'    ? "true"
-                                               : "false");
-    } else if (!*c) {
-        g_string_append_c(g_string_append(g_string_append_c(out, '"'), text), '"');
-    } else {
-        g_autoptr(mb_value) value = mb_string(text);
-        g_autofree char *json = mb_json_print(value);
-        g_string_append(out, json);
-    }
+    if (kind == MB_STRING)
+        mb_json_append_string(out, text);
+    else if (kind == MB_BOOL)
+        g_string_append(out, *text == 'T' ? "true" : "false");
+    else
+        g_string_append(out, kind == MB_NUMBER ? text : "null");
 }
 
 static void encode(const exporter *state, output_column *column, const char *cell)

@@ -101,7 +101,7 @@ void mb_page_table(FILE *page, const mb_table *table, size_t n_rows, const char 
 void mb_page_figure(FILE *page, const mb_value *figure, const char *title, const char *caption,
                     bool is_folded)
 {
-    g_autofree char *json = mb_json_print(figure);
+    g_autofree char *json = mb_json_dump(figure, MB_JSON_STRICT);
 
     fputs(is_folded ? "<details>\n" : "", page);
     write_element(page, is_folded ? "summary" : "h3", "", title);

@@ -5,6 +5,7 @@
 #include "analysis/cells.h"
 #include "analysis/page.h"
 #include "analysis/run_differences.h"
+#include "util/noise.h"
 
 static void write_summary(FILE *page, const mb_step_points *step, GArray *values)
 {
@@ -104,28 +105,21 @@ static void find_noise(remarks *list, const mb_point *point, GArray *values)
 
     for (guint i = 0; i < point->n_successful + point->n_failed; i++) {
         const mb_observation *observation = mb_point_observation(samples, point, i);
-        if (!observation->failure && observation->foreign_cpu > MB_FOREIGN_CPU_LIMIT)
-            remark(list, observation,
-                   g_strdup_printf("lost %ld%% of its CPUs to other processes",
-                                   lround(100.0 * observation->foreign_cpu)));
+        char *finding = observation->failure ? NULL : mb_noise_in_cpus(observation->foreign_cpu);
+        if (finding)
+            remark(list, observation, finding);
     }
     for (guint m = 0; m < samples->metrics->len; m++) {
         const mb_metric *metric = mb_samples_metric(samples, m);
         mb_moments moments = mb_point_values(samples, point, m, values);
         const double *numbers = &g_array_index(values, double, 0);
         size_t outlier;
-        mb_noise noise =
-            mb_judge_noise(numbers, moments.n, metric->column == MB_FIELD_WALL_TIME, &outlier);
-        if (noise == MB_HAS_OUTLIER)
-            remark(list, observation_of(samples, point, m, numbers[outlier]),
-                   g_strdup_printf("outlier: %s is %s, and the mean %s", metric->name,
-                                   mb_show_real(numbers[outlier]).text,
-                                   mb_show_real(moments.mean).text));
-        else if (noise == MB_WIDE_SPREAD)
-            remark(list, NULL,
-                   g_strdup_printf("wide spread: %s is %s ± %s", metric->name,
-                                   mb_show_real(moments.mean).text,
-                                   mb_show_real(moments.std).text));
+        char *finding = mb_noise_in_values(numbers, moments.n, metric->name,
+                                           metric->column == MB_FIELD_WALL_TIME, &outlier);
+        if (finding)
+            remark(list,
+                   outlier < moments.n ? observation_of(samples, point, m, numbers[outlier]) : NULL,
+                   finding);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/cells.h"
+#include "config/fields.h"
 #include "store/journal.h"
 #include "util/text.h"
 
@@ -21,11 +22,7 @@ const mb_metric *mb_samples_metric(const mb_samples *samples, guint metric)
 
 static bool lists(const mb_value *names, const char *name)
 {
-    for (size_t i = 0; i < mb_length(names); i++) {
-        if (strcmp(mb_word(mb_item(names, i)), name) == 0)
-            return true;
-    }
-    return g_strcmp0(mb_text(names), name) == 0;
+    return mb_index_of(names, name) >= 0 || g_strcmp0(mb_text(names), name) == 0;
 }
 
 static bool is_measurable(const mb_column *column)
@@ -154,7 +151,7 @@ static void observe(void *context, const mb_result *result)
         .run = result->run,
         .repetition = (guint)strtoul(cells[MB_FIELD_REPETITION], NULL, 10),
         .exit_code = succeeded ? 0 : (gint32)strtol(cells[MB_FIELD_EXIT_CODE], NULL, 10),
-        .foreign_cpu = (float)mb_cell_real(cells[MB_FIELD_FOREIGN_CPU]),
+        .foreign_cpu = (float)mb_parse_metric(cells[MB_FIELD_FOREIGN_CPU]),
         .failure =
             succeeded ? NULL : g_string_chunk_insert_const(samples->texts, cells[MB_FIELD_STATUS])};
     mb_point *point = samples->points->pdata[observation.point];
@@ -165,7 +162,7 @@ static void observe(void *context, const mb_result *result)
         if (column == MB_FIELD_WALL_TIME && !state->how->coarse_times && *cells[MB_FIELD_WALL_S])
             column = MB_FIELD_WALL_S;
 
-        double value = succeeded ? mb_cell_real(cells[column]) : NAN;
+        double value = succeeded ? mb_parse_metric(cells[column]) : NAN;
         g_array_append_val(samples->values, value);
     }
 }

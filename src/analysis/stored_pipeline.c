@@ -3,14 +3,11 @@
 #include <string.h>
 
 #include "store/journal.h"
+#include "store/pipeline_paths.h"
 #include "store/sweep_paths.h"
 #include "util/csv.h"
 #include "util/files.h"
-#include "util/json.h"
 #include "util/text.h"
-#include "util/yaml_read.h"
-
-#define MAX_REPORT_BYTES (1U << 30)
 
 /* The columns that end every results_STEP.csv. A dimension may share a name with one of them. */
 static const mb_field closing_fields[] = {MB_FIELD_STATUS,
@@ -24,7 +21,9 @@ static const mb_field closing_fields[] = {MB_FIELD_STATUS,
 
 static char *results_path(const mb_stored_run *run, const char *step)
 {
-    return g_strdup_printf("%s/results_%s.csv", run->folder->dir, step);
+    g_autofree char *name = mb_step_table_name(step, false);
+
+    return g_build_filename(run->folder->dir, name, NULL);
 }
 
 static bool add_step(mb_stored_run *run, const mb_value *step, GError **error)
@@ -60,60 +59,18 @@ static bool add_step(mb_stored_run *run, const mb_value *step, GError **error)
     return true;
 }
 
-static void add_record(mb_stored_run *run, mb_value *record, const char *dir)
-{
-    mb_set(record, "try", mb_int((gint64)mb_length(run->records)));
-    mb_set(record, "dir", mb_string(dir));
-    mb_append(run->records, record);
-}
-
-/* The Python MadBench makes one attempt, and describes it in the report. */
-static bool add_record_from_report(mb_stored_run *run, GError **error)
-{
-    static const char *const keys[] = {"timestamp", "note", "git_sha", "hardware", "software"};
-    g_autofree char *path = g_build_filename(run->folder->dir, "report.json", NULL);
-
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
-
-    g_autoptr(GString) text = mb_file_read(path, MAX_REPORT_BYTES, error);
-    g_autoptr(mb_value) report =
-        text ? mb_json_parse(mb_path_for_display(path), text->str, text->len, error) : NULL;
-    if (!report)
-        return false;
-
-    mb_value *record = mb_map();
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        mb_set(record, keys[i], mb_value_ref(mb_get(report, keys[i])));
-    add_record(run, record, run->folder->dir);
-    return true;
-}
-
 bool mb_stored_pipeline_take(mb_stored_run *run, mb_test_file *file, GError **error)
 {
     const mb_value *steps = mb_get(file->root, "steps");
 
+    mb_run_folder_nest_tries(run->folder, MB_ATTEMPTS_DIR);
     run->pipeline = file;
     run->axes = mb_get(file->root, "matrix");
     for (size_t i = 0; i < mb_length(steps); i++) {
         if (!add_step(run, mb_item(steps, i), error))
             return false;
     }
-    for (unsigned number = 0;; number++) {
-        g_autofree char *dir = g_strdup_printf("%s/attempts/try_%u", run->folder->dir, number);
-        g_autofree char *path = g_build_filename(dir, "try.yml", NULL);
-        g_autoptr(mb_value) record = mb_yaml_load(path, NULL);
-        if (number > 0 && !g_file_test(dir, G_FILE_TEST_IS_DIR))
-            return true;
-        if (mb_kind_of(record) == MB_MAP) {
-            run->is_cut_short = mb_try_ending(&(mb_try){.record = record}) != MB_TRY_FINISHED;
-            add_record(run, g_steal_pointer(&record), dir);
-        } else if (number > 0) {
-            add_record(run, mb_map(), dir);
-        } else if (!add_record_from_report(run, error)) {
-            return false;
-        }
-    }
+    return true;
 }
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "analysis/stored_run.h"
 
-/* Sets the run's pipeline, parts and records. */
+/* Sets the run's pipeline and parts. */
 bool mb_stored_pipeline_take(mb_stored_run *run, mb_test_file *file, GError **error);
 
 /* Step by step, every execution that has a row. */

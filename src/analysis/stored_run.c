@@ -4,6 +4,7 @@
 
 #include "analysis/stored_pipeline.h"
 #include "analysis/stored_sweep.h"
+#include "config/pipeline_test.h"
 #include "store/roster.h"
 #include "store/sweep_paths.h"
 #include "store/try.h"
@@ -31,11 +32,8 @@ static void name_gpus(const mb_value *hardware)
     const mb_value *gpus = mb_get(hardware, "gpus");
     g_autoptr(GPtrArray) models = mb_texts_new();
 
-    for (size_t i = 0; i < mb_length(gpus); i++) {
-        const char *model = mb_get_text(mb_item(gpus, i), "name");
-        if (model && !g_ptr_array_find_with_equal_func(models, model, g_str_equal, NULL))
-            g_ptr_array_add(models, g_strdup(model));
-    }
+    for (size_t i = 0; i < mb_length(gpus); i++)
+        mb_texts_add_once(models, mb_get_text(mb_item(gpus, i), "name"));
     if (models->len > 0)
         mb_set((mb_value *)hardware, "gpu_model", mb_string_take(mb_texts_join(models, " + ")));
 }
@@ -49,13 +47,14 @@ static void read_tries(mb_stored_run *run)
         mb_set(try->record, "try", mb_int(try->number));
         mb_set(try->record, "dir", mb_string(try->dir));
         mb_append(run->records, mb_value_ref(try->record));
+        run->is_cut_short =
+            run->pipeline && !mb_try_is_from_python(try) && mb_try_ending(try) != MB_TRY_FINISHED;
     }
 }
 
 static void complete_records(mb_stored_run *run)
 {
-    if (!run->pipeline)
-        read_tries(run);
+    read_tries(run);
     for (size_t i = 0; i < mb_length(run->records); i++) {
         const mb_value *record = mb_item(run->records, i), *nodes = mb_get(record, "nodes");
         g_autofree char *path =
@@ -109,8 +108,8 @@ mb_stored_run *mb_stored_run_open(const char *path, GError **error)
         return NULL;
     run->test = file->root;
     run->test_name = mb_word(mb_get(file->root, "name"));
-    if (!(mb_get(file->root, "steps") ? mb_stored_pipeline_take(run, file, error)
-                                      : mb_stored_sweep_take(run, file, error)))
+    if (!(mb_is_pipeline(file) ? mb_stored_pipeline_take(run, file, error)
+                               : mb_stored_sweep_take(run, file, error)))
         return NULL;
     complete_records(run);
     return g_steal_pointer(&run);

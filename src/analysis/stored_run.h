@@ -62,8 +62,7 @@ typedef struct {
     mb_sweep *sweep;        /* NULL for a pipeline, */
     mb_test_file *pipeline; /* and this for a one-script test */
     GArray *parts;
-    /* One per try: try.yml or its like, with `try` and `dir`, and `gpu_model` in each `hardware`.
-     */
+    /* One per try: its record, with `try`, `dir`, and `gpu_model` in each `hardware`. */
     mb_value *records;
     bool is_measured;  /* it has measurements.csv */
     bool is_cut_short; /* repetitions may be absent without trace */

@@ -53,7 +53,7 @@ static bool check_row(const mb_engine_table *table, const mb_tasks_row *row, cha
     for (size_t i = 0; i < width; i++) {
         const char *cell = g_strstrip(row->fields[i]);
         if (g_str_has_suffix(headers[i], "-" MB_RUNTIME_KEY) &&
-            mb_cell_status(cell) == MB_RUN_FINISHED && isnan(mb_cell_real(cell)))
+            mb_cell_status(cell) == MB_RUN_FINISHED && isnan(mb_parse_metric(cell)))
             return mb_fail(error, MB_ERROR_INVALID,
                            "%s:%u: %s is '%.40s'; write seconds with a decimal point, or TO, MO, "
                            "ERR, CRASH or MISSING",

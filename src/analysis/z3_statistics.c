@@ -36,8 +36,8 @@ char *mb_z3_statistics_json(const char *block, const char *line_break)
     GString *json = g_string_new("{");
 
     for (size_t i = 0; i < mb_length(pairs); i++) {
-        g_autofree char *name = mb_json_print(mb_key(pairs, i));
-        g_autofree char *value = mb_json_print(mb_item(pairs, i));
+        g_autofree char *name = mb_json_dump(mb_key(pairs, i), MB_JSON_STRICT);
+        g_autofree char *value = mb_json_dump(mb_item(pairs, i), MB_JSON_STRICT);
         mb_texts_add(members, "%s: %s", name, value);
     }
     mb_texts_sort(members);

@@ -41,7 +41,7 @@ void mb_print_line(FILE *stream, const char *format, ...)
 
 void mb_print_json(const mb_value *document)
 {
-    g_autofree char *json = mb_json_print(document);
+    g_autofree char *json = mb_json_dump(document, MB_JSON_STRICT);
 
     puts(json);
 }

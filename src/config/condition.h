@@ -1,5 +1,4 @@
-/* A step's `if`: comparisons of matrix values and literals, with the meaning they have in Python.
- */
+/* A step's `if`: comparisons of matrix values and literals, meaning what they do in Python. */
 #pragma once
 
 #include "config/reference.h"

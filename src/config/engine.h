@@ -24,6 +24,5 @@ mb_value *mb_engines_choose(const mb_value *resolved, const char *methods, const
 /* An array of mb_engine. `resolved` must outlive it. */
 GArray *mb_engines_new(const mb_value *resolved, GError **error);
 
-/* The status that the engine's return codes give an outcome. `*answer` is NULL if they name none.
- */
+/* The status that the engine's return codes give an outcome. `*answer` may become NULL. */
 mb_status mb_engine_judge(const mb_engine *engine, const mb_outcome *outcome, const char **answer);

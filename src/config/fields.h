@@ -9,8 +9,7 @@
 bool mb_check_keys(const mb_value *map, const char *const *known, const mb_warnings *warnings,
                    GError **error);
 
-/* Refuses each of these keys with its message, unless it holds anchors. The table ends in {NULL}.
- */
+/* Refuses each of these keys with its message, unless it holds anchors. {NULL} ends the table. */
 bool mb_check_misplaced_keys(const mb_value *map, const char *const misplaced[][2], GError **error);
 
 /* Refuses a text that the list under `key` has twice. */

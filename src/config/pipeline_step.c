@@ -7,8 +7,6 @@
 #include "config/fields.h"
 #include "config/reference.h"
 
-#define MAX_REPEAT 10000000
-
 static bool check_keys(const mb_value *source, const mb_warnings *warnings, GError **error)
 {
     static const char *const known[] = {"id",        "script", "action",           "with",
@@ -222,12 +220,7 @@ static bool read_cache(mb_step *step, const mb_warnings *warnings, GError **erro
         return mb_fail_at(error, mb_get(given, "path"),
                           "'~' and '$' are not expanded in the cache's path; write it out, or "
                           "leave it out and set 'workdir'");
-    for (size_t i = 0; i < mb_length(step->cache.inputs); i++) {
-        const mb_value *pattern = mb_item(step->cache.inputs, i);
-        if (!mb_check_inner_path(pattern, mb_text(pattern), "the workspace", error))
-            return false;
-    }
-    return true;
+    return mb_check_in_workspace(step->cache.inputs, error);
 }
 
 mb_step *mb_step_read(const mb_value *source, const mb_warnings *warnings, GError **error)
@@ -247,7 +240,7 @@ mb_step *mb_step_read(const mb_value *source, const mb_warnings *warnings, GErro
         !read_with(step, error) || !check_action_arguments(step, warnings, error) ||
         !read_outputs(step, error) || !read_stats(step, error) || !read_artifacts(step, error) ||
         !read_cache(step, warnings, error) ||
-        !mb_field_count(source, "repeat", 1, MAX_REPEAT, &step->repeat, error))
+        !mb_field_count(source, "repeat", 1, MB_MAX_TASKS, &step->repeat, error))
         return NULL;
     return g_steal_pointer(&step);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "config/fields.h"
-#include "util/python_json.h"
+#include "util/json.h"
 
 #define OPENER "${{"
 #define CLOSER "}}"

@@ -5,8 +5,6 @@
 #include "config/fields.h"
 #include "util/text.h"
 
-#define MAX_REPEAT 10000000
-
 static const char *const known_keys[] = {
     "name",      "description", "script",     "args",   "zip",     "inputs",           "outputs",
     "artifacts", "mg_version",  "proc_cards", "repeat", "stats",   "workdir",          "plot",
@@ -88,16 +86,6 @@ static bool check_among_outputs(const mb_sweep_test *test, const mb_value *names
     return true;
 }
 
-static bool check_in_workspace(const mb_value *paths, GError **error)
-{
-    for (size_t i = 0; i < mb_length(paths); i++) {
-        const mb_value *path = mb_item(paths, i);
-        if (!mb_check_inner_path(path, mb_text(path), "the workspace", error))
-            return false;
-    }
-    return true;
-}
-
 static bool read_fields(mb_sweep_test *test, GError **error)
 {
     const mb_value *root = test->file->root;
@@ -119,7 +107,7 @@ static bool read_fields(mb_sweep_test *test, GError **error)
            mb_field_texts(root, "proc_cards", &test->proc_cards, error) &&
            mb_field_texts(root, "stats", &test->stats, error) &&
            mb_field_texts(root, "higher_is_better", &test->higher_is_better, error) &&
-           mb_field_count(root, "repeat", 1, MAX_REPEAT, &test->repeat, error) &&
+           mb_field_count(root, "repeat", 1, MB_MAX_TASKS, &test->repeat, error) &&
            read_versions(test, error);
 }
 
@@ -135,7 +123,8 @@ mb_sweep_test *mb_sweep_test_take(mb_test_file *file, const mb_warnings *warning
         !mb_check_distinct(test->stats, "stats", error) ||
         !check_among_outputs(test, test->stats, error) ||
         !check_among_outputs(test, test->higher_is_better, error) ||
-        !check_in_workspace(test->inputs, error) || !check_in_workspace(test->proc_cards, error))
+        !mb_check_in_workspace(test->inputs, error) ||
+        !mb_check_in_workspace(test->proc_cards, error))
         return NULL;
     test->stats_declared = test->stats != NULL;
     if (!test->stats_declared)

@@ -62,3 +62,13 @@ bool mb_check_inner_path(const mb_value *value, const char *path, const char *fo
            mb_fail_at(error, value, "'%s' leaves %s; use a relative path without '..', or a link",
                       path, folder);
 }
+
+bool mb_check_in_workspace(const mb_value *paths, GError **error)
+{
+    for (size_t i = 0; i < mb_length(paths); i++) {
+        const mb_value *path = mb_item(paths, i);
+        if (!mb_check_inner_path(path, mb_text(path), "the workspace", error))
+            return false;
+    }
+    return true;
+}

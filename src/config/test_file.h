@@ -3,6 +3,9 @@
 
 #include "util/value.h"
 
+/* Of points, repetitions and their product. */
+#define MB_MAX_TASKS 10000000
+
 typedef struct {
     GString *source;
     mb_value *root; /* a mapping */
@@ -19,3 +22,6 @@ bool mb_check_folder_name(const mb_value *value, const char *what, GError **erro
 /* Refuses a path that is absolute or has a ".." part. `value` gives the place. */
 bool mb_check_inner_path(const mb_value *value, const char *path, const char *folder,
                          GError **error);
+
+/* The same for each of a list of paths in the workspace. */
+bool mb_check_in_workspace(const mb_value *paths, GError **error);

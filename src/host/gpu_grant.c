@@ -37,8 +37,7 @@ static GPtrArray *split_tokens(const char *list)
         if (!g_ascii_isalnum(*token) || strcmp(token, "NoDevFiles") == 0 ||
             g_ascii_strcasecmp(token, "none") == 0)
             break;
-        if (!g_ptr_array_find_with_equal_func(tokens, token, g_str_equal, NULL))
-            g_ptr_array_add(tokens, g_strdup(token));
+        mb_texts_add_once(tokens, token);
     }
     return tokens;
 }

@@ -9,8 +9,7 @@ typedef struct {
     mb_bitmap *cores, *gpus;
 } mb_share;
 
-/* Returns `n` of mb_share. The pool must hold n * n_cores cores, and the machine n * n_gpus GPUs.
- */
+/* Returns `n` of mb_share. The pool must have enough cores, and the machine enough GPUs. */
 GArray *mb_pack(const mb_machine *machine, const mb_bitmap *pool, unsigned n, unsigned n_cores,
                 unsigned n_gpus);
 

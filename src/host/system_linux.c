@@ -78,8 +78,7 @@ static mb_value *governors(void)
     for (guint i = 0; policies && i < policies->len; i++) {
         g_autofree char *policy = g_build_filename(CPU_DIR "/cpufreq", policies->pdata[i], NULL);
         g_autofree char *governor = read_setting(policy, "scaling_governor");
-        if (governor && !g_ptr_array_find_with_equal_func(distinct, governor, g_str_equal, NULL))
-            g_ptr_array_add(distinct, g_steal_pointer(&governor));
+        mb_texts_add_once(distinct, governor);
     }
     return distinct->len ? mb_string_take(mb_texts_join(distinct, ",")) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "plan/grid.h"
 
 #include "config/fields.h"
+#include "config/test_file.h"
 
 typedef struct {
     const mb_value *value;

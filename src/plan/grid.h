@@ -3,8 +3,6 @@
 
 #include "util/value.h"
 
-#define MB_MAX_TASKS 10000000
-
 typedef struct mb_grid mb_grid;
 
 /* `columns` maps names to values, of which each list is an axis; the last varies fastest.

@@ -5,7 +5,7 @@
 #include "config/condition.h"
 #include "config/sweep_test.h"
 #include "util/files.h"
-#include "util/python_json.h"
+#include "util/json.h"
 
 #define ID_DIGITS 12
 

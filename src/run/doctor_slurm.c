@@ -25,14 +25,12 @@ static void check_versions(mb_value *findings, const mb_value *cluster)
 
 static GPtrArray *distinct_gres(const mb_value *cluster, const mb_value *names, size_t *n_usable)
 {
-    GPtrArray *kinds = g_ptr_array_new();
+    GPtrArray *kinds = mb_texts_new();
 
     for (size_t i = 0; i < mb_length(names); i++) {
         const mb_value *node = mb_get(mb_get(cluster, "nodes"), mb_text(mb_key(names, i)));
-        const char *gres = mb_get_text(node, "gres");
         *n_usable += mb_is_true(mb_get(node, "usable"));
-        if (gres && !g_ptr_array_find_with_equal_func(kinds, gres, g_str_equal, NULL))
-            g_ptr_array_add(kinds, (char *)gres);
+        mb_texts_add_once(kinds, mb_get_text(node, "gres"));
     }
     return kinds;
 }

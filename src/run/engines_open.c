@@ -197,18 +197,6 @@ static bool define(mb_engines_work *work, const mb_engines_request *request, GEr
     return work->engines != NULL;
 }
 
-static GString *read_stdin(GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (int fd = dup(STDIN_FILENO); fd >= 0 && text->len <= MAX_INPUT_BYTES;)
-        mb_process_read(&fd, text);
-    if (text->len <= MAX_INPUT_BYTES)
-        return g_steal_pointer(&text);
-    mb_set_error(error, MB_ERROR_INVALID, "the list on stdin is larger than the limit of 64 MiB");
-    return NULL;
-}
-
 static bool read_instances(mb_engines_work *work, const char *path, GError **error)
 {
     bool is_stdin = !path || strcmp(path, "-") == 0;
@@ -217,8 +205,9 @@ static bool read_instances(mb_engines_work *work, const char *path, GError **err
         return mb_fail(error, MB_ERROR_INVALID, "name the list of instances, or pipe it in");
     work->listing = g_strdup(is_stdin ? "<stdin>" : path);
 
-    g_autoptr(GString) text =
-        is_stdin ? read_stdin(error) : mb_file_read(path, MAX_INPUT_BYTES, error);
+    g_autoptr(GString) text = is_stdin
+                                  ? mb_stream_read(stdin, work->listing, MAX_INPUT_BYTES, error)
+                                  : mb_file_read(path, MAX_INPUT_BYTES, error);
     g_autoptr(mb_value) instances =
         text ? mb_input_list_parse(work->listing, text, &work->base.narrator->warnings, error)
              : NULL;

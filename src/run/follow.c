@@ -47,7 +47,7 @@ static void relay_lines(const mb_watch *watch, relay *state)
         state->job_id && folder->logs_dir
             ? mb_run_folder_job_output(folder, mb_format_padded((guint64)state->job_id, 1).text)
             : NULL;
-    FILE *output = path ? fopen(path, "re") : NULL;
+    g_autoptr(FILE) output = path ? fopen(path, "re") : NULL;
     char *line = NULL;
     size_t capacity = 0;
 
@@ -59,8 +59,6 @@ static void relay_lines(const mb_watch *watch, relay *state)
         }
     }
     free(line);
-    if (output)
-        fclose(output);
 }
 
 static void relay_output(const mb_watch *watch, relay *state)

@@ -93,13 +93,9 @@ void mb_link_hang_up(mb_link *link)
     mb_close_fd(&link->process.in_fd);
 }
 
-void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_LINK_FDS])
+void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_PROCESS_FDS])
 {
-    bool has_input = link && link->to_worker->len > 0;
-
-    fds[0] = (struct pollfd){.fd = has_input ? link->process.in_fd : -1, .events = POLLOUT};
-    fds[1] = (struct pollfd){.fd = link ? link->process.out_fd : -1, .events = POLLIN};
-    fds[2] = (struct pollfd){.fd = link ? link->process.err_fd : -1, .events = POLLIN};
+    mb_process_prepare_poll(link ? &link->process : NULL, link && link->to_worker->len > 0, fds);
 }
 
 static void take_frame(mb_link *link, const mb_frame *frame)
@@ -131,7 +127,7 @@ static void read_diagnostics(mb_link *link)
         g_string_erase(text, 0, (gssize)(text->len - KEPT_DIAGNOSTICS_BYTES));
 }
 
-void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS])
+void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_PROCESS_FDS])
 {
     if (fds[0].revents)
         mb_process_write(link->process.in_fd, link->to_worker);

@@ -1,13 +1,9 @@
 /* The runner's end of one worker: starts it, sends it tasks, and reads what comes back. */
 #pragma once
 
-#include <poll.h>
-
 #include "madbench/backend.h"
 #include "madbench/task.h"
 #include "util/process.h"
-
-#define MB_LINK_FDS 3
 
 typedef struct {
     mb_process process;
@@ -37,8 +33,8 @@ void mb_link_ask_to_stop(mb_link *link);
 void mb_link_hang_up(mb_link *link);
 
 /* `link` may be NULL, which waits for nothing. */
-void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_LINK_FDS]);
-void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_LINK_FDS]);
+void mb_link_prepare_poll(const mb_link *link, struct pollfd fds[MB_PROCESS_FDS]);
+void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_PROCESS_FDS]);
 
 /* Whether the outcome has come, and all that was written to stderr before it. */
 bool mb_link_has_answered(const mb_link *link);

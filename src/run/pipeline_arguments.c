@@ -93,11 +93,9 @@ static mb_value *resolve_from(void *context, const mb_value *given, const mb_val
 
     const char *name = mb_text(path) + strlen(work->staged);
     const mb_value *document = mb_get(work->documents, name);
-    g_autoptr(GString) bytes =
-        document ? NULL : mb_file_read(mb_text(path), MB_MAX_SOURCE_BYTES, error);
-    if (bytes)
+    if (!document)
         document =
-            mb_set(work->documents, name, mb_json_parse(name + 1, bytes->str, bytes->len, error));
+            mb_set(work->documents, name, mb_json_load(mb_text(path), MB_MAX_SOURCE_BYTES, error));
     return document ? mb_value_ref(mb_json_field(document, name + 1, field, error)) : NULL;
 }
 

@@ -3,7 +3,7 @@
 
 #include "run/pipeline_turn.h"
 #include "store/pipeline_results.h"
-#include "util/python_json.h"
+#include "util/json.h"
 #include "util/text.h"
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include "store/sweep_paths.h"
 #include "util/digest.h"
 #include "util/files.h"
-#include "util/python_json.h"
+#include "util/json.h"
 
 static void locate_scratch(mb_pipeline_work *work)
 {

@@ -9,7 +9,7 @@
 #include "store/fingerprint.h"
 #include "util/digest.h"
 #include "util/files.h"
-#include "util/python_json.h"
+#include "util/json.h"
 
 /* The Python MadBench's keys are of schema 1, so neither tool finds the other's entries. */
 #define KEY_SCHEMA 2
@@ -91,8 +91,7 @@ mb_keys *mb_keys_new(const mb_pipeline_work *work, const mb_try *try)
 
     *keys = (mb_keys){
         .work = work, .machine = describe_machine(try->record), .installations = mb_map()};
-    /* Now, before a script leaves compiled modules there. A failure shows when it is tried again.
-     */
+    /* Now, before a script leaves compiled modules there. A failure shows at the next use. */
     for (size_t i = 0; !keys->staged_stamp && i < work->pipeline->n_steps; i++) {
         if (mb_step_is_cached(work->pipeline->steps[i].step))
             hash_staged(keys, NULL);

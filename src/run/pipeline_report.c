@@ -1,7 +1,7 @@
 /* What a pipeline shows before it runs, while it runs, and after. */
 #include "run/pipeline_work.h"
 
-#include "run/noise.h"
+#include "run/noise_report.h"
 #include "run/report.h"
 #include "store/pipeline_results.h"
 #include "store/sweep_paths.h"
@@ -188,7 +188,7 @@ mb_value *mb_pipeline_report(const mb_work *base)
     mb_set(report, "columns", summary_row(work, NULL));
     mb_set(report, "n_rows", mb_int(n_rows));
     mb_set(report, "table_file",
-           mb_string_take(mb_step_table_name(last->step, last->step->repeat > 1)));
+           mb_string_take(mb_step_table_name(last->step->id, last->step->repeat > 1)));
     for (size_t task = 0;
          task < work->pipeline->n_tasks && mb_length(failures) < MB_MAX_REPORTED_FAILURES; task++) {
         mb_step_entry entry = mb_pipeline_ledger_entry(work->ledger, task);

@@ -10,7 +10,7 @@
 #include "store/cache.h"
 #include "store/sweep_paths.h"
 #include "util/files.h"
-#include "util/python_json.h"
+#include "util/json.h"
 
 void mb_turn_free(mb_turn *turn)
 {

@@ -57,7 +57,7 @@ mb_seats *mb_seats_new(const mb_fleet *fleet)
             station->seats[k] =
                 (mb_seat){.station = station, .node = station->node, .deadline_ns = MB_NEVER};
     }
-    allow_descriptors(MB_LINK_FDS * n_seats + 64);
+    allow_descriptors(MB_PROCESS_FDS * n_seats + 64);
     if (fleet->backend->workers_are_nearby)
         mb_family_adopt_orphans();
     return seats;
@@ -250,16 +250,16 @@ uint64_t mb_seats_next_wakeup(const mb_seats *seats)
 
 void mb_seats_poll(mb_seats *seats, int signal_fd, uint64_t deadline_ns)
 {
-    size_t n = MB_LINK_FDS * seats->n_seats;
+    size_t n = MB_PROCESS_FDS * seats->n_seats;
     g_autofree struct pollfd *fds = g_new(struct pollfd, n + 1);
 
     for (size_t i = 0; i < seats->n_seats; i++)
-        mb_link_prepare_poll(seats->seats[i].link, fds + MB_LINK_FDS * i);
+        mb_link_prepare_poll(seats->seats[i].link, fds + MB_PROCESS_FDS * i);
     fds[n] = (struct pollfd){.fd = signal_fd, .events = POLLIN};
     if (poll(fds, n + 1, mb_poll_timeout(deadline_ns)) <= 0)
         return;
     for (size_t i = 0; i < seats->n_seats; i++) {
         if (seats->seats[i].link)
-            mb_link_exchange(seats->seats[i].link, fds + MB_LINK_FDS * i);
+            mb_link_exchange(seats->seats[i].link, fds + MB_PROCESS_FDS * i);
     }
 }

@@ -6,6 +6,7 @@
 #include "run/staging.h"
 #include "store/sweep_paths.h"
 #include "util/copy.h"
+#include "util/digest.h"
 #include "util/files.h"
 
 /* A larger input, such as a gridpack, is known by its size and time instead of its bytes. */
@@ -82,27 +83,19 @@ bool mb_sweep_stage(mb_work *base, GError **error)
     return true;
 }
 
-static void hash_tree(GChecksum *checksum, const char *path, size_t root_length)
+static bool hash_file(const char *path, const char *relative, const struct stat *info,
+                      void *checksum, GError **error)
 {
-    struct stat info;
-
-    if (lstat(path, &info) != 0)
-        return;
-
-    g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? mb_dir_list(path, NULL) : NULL;
-    for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
-        hash_tree(checksum, child, root_length);
-    }
-    if (!S_ISREG(info.st_mode))
-        return;
+    if (!S_ISREG(info->st_mode))
+        return true;
 
     g_autofree char *identity =
-        info.st_size <= MAX_HASHED_BYTES
+        info->st_size <= MAX_HASHED_BYTES
             ? mb_file_sha256(path)
-            : g_strdup_printf("%lld %lld", (long long)info.st_size, (long long)info.st_mtime);
-    g_autofree char *line = g_strconcat(path + root_length, "\n", identity, NULL);
+            : g_strdup_printf("%lld %lld", (long long)info->st_size, (long long)info->st_mtime);
+    g_autofree char *line = g_strconcat("/", relative, "\n", identity, NULL);
     g_checksum_update(checksum, (const guchar *)line, (gssize)strlen(line) + 1);
+    return true;
 }
 
 static void add_hashes(const mb_sweep_work *work, size_t version, mb_value *record)
@@ -113,7 +106,7 @@ static void add_hashes(const mb_sweep_work *work, size_t version, mb_value *reco
     if (mb_length(test->inputs) > 0) {
         g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
         g_autofree char *staged = mb_sweep_scratch(work, version, MB_STAGED_DIR);
-        hash_tree(checksum, staged, strlen(staged));
+        mb_tree_walk(staged, hash_file, checksum, NULL);
         mb_set(record, "inputs_sha256", mb_string(g_checksum_get_string(checksum)));
     }
 

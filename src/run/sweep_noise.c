@@ -1,7 +1,7 @@
 /* Shows each measurement of a sweep to the search for noise. */
 #include "run/sweep_work.h"
 
-#include "run/noise.h"
+#include "run/noise_report.h"
 #include "store/summary.h"
 #include "store/sweep_paths.h"
 

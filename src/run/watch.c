@@ -63,8 +63,7 @@ static bool is_alive(mb_watch *watch)
     if (!try || (!is_batch && (busy || !mb_try_job_id(try) || runs_here(try))))
         return busy;
 
-    /* Locks may not reach across nodes, and a dead node's may linger, so Slurm has the last word.
-     */
+    /* Locks may not reach across nodes, and a dead node's may linger, so Slurm decides. */
     ask_slurm_if_due(watch, busy);
     if (watch->job)
         return mb_is_true(mb_get(watch->job, "alive")) || (busy && runs_here(try));

@@ -19,8 +19,7 @@ typedef struct {
     /* Optional. Puts the format's own defaults in place of settings that no source gave. */
     void (*adjust)(mb_work *work, mb_settings *settings);
 
-    /* Refuses what could not run, and sets `program`. Inputs count only if they are to be staged.
-     */
+    /* Refuses what could not run, and sets `program`. Inputs count only with `will_stage`. */
     bool (*check)(mb_work *work, bool will_stage, GError **error);
 
     /* The folders below which a new run claims its scratch folders. */
@@ -73,8 +72,8 @@ struct mb_work {
     mb_run_folder *folder; /* NULL until a new run has claimed one */
     char *scratch_dir;
     char *program; /* a file that every node must see */
-    const char
-        *tasks_file; /* of an engines run, which has no toolchain and whose failures are results */
+    /* Of an engines run, which has no toolchain and whose failures are results. */
+    const char *tasks_file;
     guint64 n_selected;
     bool has_progressed; /* this process has brought some task to its end */
 };

@@ -6,7 +6,6 @@
 #include "base/io.h"
 #include "util/files.h"
 #include "util/json.h"
-#include "util/python_json.h"
 #include "util/tarball.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 #include "store/pipeline_journal.h"
 
+#include "util/json.h"
 #include "util/number.h"
-#include "util/python_json.h"
 
 #define TIME_DECIMALS 4
 

@@ -9,7 +9,6 @@
 #include "store/sweep_paths.h"
 #include "util/files.h"
 #include "util/json.h"
-#include "util/python_json.h"
 
 /* As text, a line takes a tenth of the memory that its tree would. */
 typedef struct {
@@ -85,15 +84,6 @@ static guint64 *counter_for(mb_tally *tally, mb_step_entry entry)
     return entry.status == MB_STEP_SUCCESS ? &tally->n_successful : &tally->n_failed;
 }
 
-static double as_metric(const mb_value *value)
-{
-    double number;
-
-    if (mb_kind_of(value) == MB_BOOL)
-        return mb_is_true(value);
-    return mb_text(value) && mb_parse_real(mb_text(value), &number) ? number : NAN;
-}
-
 static double *read_metrics(const mb_step *step, const mb_value *line)
 {
     const mb_value *execution = mb_get(line, "execution"), *wall = mb_get(line, "wall_s");
@@ -101,9 +91,9 @@ static double *read_metrics(const mb_step *step, const mb_value *line)
     double *metrics = g_new(double, n_stats + 1);
 
     for (size_t i = 0; i < n_stats; i++)
-        metrics[i] =
-            as_metric(mb_get(mb_get(execution, "outputs"), mb_text(mb_item(step->stats, i))));
-    metrics[n_stats] = as_metric(wall ? wall : mb_get(execution, "execution_time"));
+        metrics[i] = mb_parse_metric(
+            mb_get_text(mb_get(execution, "outputs"), mb_text(mb_item(step->stats, i))));
+    metrics[n_stats] = mb_parse_metric(mb_text(wall ? wall : mb_get(execution, "execution_time")));
     return metrics;
 }
 
@@ -130,7 +120,7 @@ static bool enter(mb_pipeline_ledger *ledger, const mb_value *line, const char *
     const mb_value *recorded = mb_get(line, "execution");
     mb_step_entry entry = {.try_after = ledger->at.try_after,
                            .exit_code = (gint32)mb_get_int(recorded, "exit_code", 0),
-                           .foreign_cpu = (float)as_metric(mb_get(line, "foreign_cpu"))};
+                           .foreign_cpu = (float)mb_parse_metric(mb_get_text(line, "foreign_cpu"))};
     mb_step_run run;
 
     if (!identify(ledger->pipeline, recorded, &run, &entry.status))

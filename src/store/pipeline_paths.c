@@ -45,9 +45,9 @@ char *mb_step_published_path(const mb_run_folder *folder, const mb_pipeline *pip
                      mb_format_padded(run->repetition, 2).text, name, NULL);
 }
 
-char *mb_step_table_name(const mb_step *step, bool summary)
+char *mb_step_table_name(const char *step_id, bool summary)
 {
-    return g_strconcat(summary ? "summary_" : "results_", step->id, ".csv", NULL);
+    return g_strconcat(summary ? "summary_" : "results_", step_id, ".csv", NULL);
 }
 
 mb_value *mb_python_report_load(const char *try_dir)
@@ -58,7 +58,6 @@ mb_value *mb_python_report_load(const char *try_dir)
     if (g_file_test(own_record, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
 
-    g_autoptr(GString) bytes = mb_file_read(path, MAX_REPORT_BYTES, NULL);
-    g_autoptr(mb_value) report = bytes ? mb_json_parse(path, bytes->str, bytes->len, NULL) : NULL;
+    g_autoptr(mb_value) report = mb_json_load(path, MAX_REPORT_BYTES, NULL);
     return mb_kind_of(report) == MB_MAP ? g_steal_pointer(&report) : NULL;
 }

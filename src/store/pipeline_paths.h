@@ -26,7 +26,7 @@ char *mb_step_published_path(const mb_run_folder *folder, const mb_pipeline *pip
                              const mb_step_run *run, const char *name);
 
 /* results_STEP.csv or summary_STEP.csv. */
-char *mb_step_table_name(const mb_step *step, bool summary);
+char *mb_step_table_name(const char *step_id, bool summary);
 
 /* The report of an attempt that the Python MadBench made, which is its only record; else NULL. */
 mb_value *mb_python_report_load(const char *try_dir);

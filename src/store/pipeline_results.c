@@ -5,7 +5,6 @@
 #include "store/fingerprint.h"
 #include "util/files.h"
 #include "util/json.h"
-#include "util/python_json.h"
 #include "util/yaml_write.h"
 
 #define INPUT_LIST "staged_inputs.json"
@@ -57,10 +56,10 @@ bool mb_pipeline_write_audit(const mb_try *try, GError **error)
 static mb_value *input_list(const mb_try *try)
 {
     g_autofree char *path = g_build_filename(try->dir, INPUT_LIST, NULL);
-    g_autoptr(GString) bytes = mb_file_read(path, MB_MAX_SOURCE_BYTES, NULL);
-    mb_value *inputs = bytes ? mb_json_parse(path, bytes->str, bytes->len, NULL)
-                             : mb_value_ref(mb_get(try->record, "staged_inputs"));
+    mb_value *inputs = mb_json_load(path, MB_MAX_SOURCE_BYTES, NULL);
 
+    if (!inputs)
+        inputs = mb_value_ref(mb_get(try->record, "staged_inputs"));
     return inputs ? inputs : mb_list();
 }
 

@@ -34,7 +34,8 @@ static bool holds(const mb_result_set *set, mb_step_entry entry)
 
 static mb_draft *open_table(const writing *out, const mb_step *step, bool summary, GError **error)
 {
-    g_autofree char *name = step ? mb_step_table_name(step, summary) : g_strdup("step_timings.csv");
+    g_autofree char *name =
+        step ? mb_step_table_name(step->id, summary) : g_strdup("step_timings.csv");
     g_autofree char *path = g_build_filename(out->set->dir, name, NULL);
 
     return mb_draft_open(path, error);

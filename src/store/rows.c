@@ -180,10 +180,5 @@ mb_value *mb_rows_other_args(const mb_rows *rows)
 
 double mb_rows_stat(const mb_rows *rows, size_t stat)
 {
-    const char *text = cell(rows, N_BUILT_IN + mb_length(rows->sweep->test->args) + stat);
-    double number;
-
-    if (mb_parse_real(text, &number))
-        return number;
-    return strcmp(text, "True") == 0 ? 1 : strcmp(text, "False") == 0 ? 0 : NAN;
+    return mb_parse_metric(cell(rows, N_BUILT_IN + mb_length(rows->sweep->test->args) + stat));
 }

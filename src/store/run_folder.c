@@ -224,6 +224,15 @@ static int open_lock_file(const mb_run_folder *folder, int access_mode)
     return open(path, access_mode | O_CLOEXEC);
 }
 
+bool mb_check_no_link(const char *path, GError **error)
+{
+    return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+           mb_fail(error, MB_ERROR_INVALID,
+                   "%s is a link, and madbench writes only inside the run's own folder; replace "
+                   "it with a folder",
+                   path);
+}
+
 /* A run from someone else may have links where its tries or logs should be. */
 static bool check_no_linked_folder(const char *dir, GError **error)
 {
@@ -231,11 +240,8 @@ static bool check_no_linked_folder(const char *dir, GError **error)
 
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && g_file_test(path, G_FILE_TEST_IS_DIR))
-            return mb_fail(error, MB_ERROR_INVALID,
-                           "%s is a link, and madbench writes only inside the run's own folder; "
-                           "replace it with a folder",
-                           path);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !mb_check_no_link(path, error))
+            return false;
     }
     return true;
 }

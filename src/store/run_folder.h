@@ -44,6 +44,9 @@ GPtrArray *mb_run_folders_of(const mb_workspace *workspace, const char *name);
 
 char *mb_run_folder_scratch(const mb_run_folder *folder, const char *parent, const char *name);
 
+/* Refuses a link in place of one of the folders inside a run's. */
+bool mb_check_no_link(const char *path, GError **error);
+
 /* Becomes the folder's one writer. The lock goes with the process, and leaves no file behind. */
 bool mb_run_folder_lock(mb_run_folder *folder, guint64 patience_ns, GError **error);
 void mb_run_folder_unlock(mb_run_folder *folder);

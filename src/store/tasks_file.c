@@ -1,4 +1,5 @@
 #include "store/tasks_file.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,7 +9,6 @@
 #define ESCAPED_PERCENT "%{25}"
 #define ESCAPE_LENGTH 5
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define READ_BYTES (1U << 20)
 
 struct mb_tasks_reader {
     char *name;
@@ -89,18 +89,6 @@ char *mb_tasks_decode_line(char **cursor)
     return line;
 }
 
-static bool read_to_end(FILE *file, GString *text)
-{
-    size_t size = 0;
-
-    do {
-        g_string_set_size(text, size + READ_BYTES);
-        size += fread(text->str + size, 1, READ_BYTES, file);
-    } while (size == text->len);
-    g_string_truncate(text, size);
-    return !ferror(file);
-}
-
 mb_tasks_reader *mb_tasks_open(const char *path, GError **error)
 {
     return mb_tasks_open_at(path, 0, error);
@@ -109,24 +97,26 @@ mb_tasks_reader *mb_tasks_open(const char *path, GError **error)
 mb_tasks_reader *mb_tasks_open_at(const char *path, size_t offset, GError **error)
 {
     bool is_stdin = !path || strcmp(path, "-") == 0;
-    g_autoptr(mb_tasks_reader) reader = g_new(mb_tasks_reader, 1);
+    const char *name = is_stdin ? "<stdin>" : path;
+    g_autoptr(FILE) file = is_stdin ? NULL : fopen(path, "re");
+    bool is_placed = file && (offset == 0 || fseeko(file, (off_t)offset, SEEK_SET) == 0);
+    GString *text = mb_stream_read(is_stdin    ? stdin
+                                   : is_placed ? file
+                                               : NULL,
+                                   name, SIZE_MAX, error);
 
-    *reader = (mb_tasks_reader){.name = g_strdup(is_stdin ? "<stdin>" : path),
-                                .text = g_string_new(NULL),
+    if (!text)
+        return NULL;
+
+    mb_tasks_reader *reader = g_new(mb_tasks_reader, 1);
+    *reader = (mb_tasks_reader){.name = g_strdup(name),
+                                .text = text,
+                                .cursor = text->str,
                                 .start = offset,
                                 .whole_size = offset,
                                 .line = 1,
                                 .fields = g_ptr_array_new()};
-
-    FILE *file = is_stdin ? stdin : fopen(path, "re");
-    bool is_read = file && (offset == 0 || fseeko(file, (off_t)offset, SEEK_SET) == 0) &&
-                   read_to_end(file, reader->text);
-    if (!is_read)
-        mb_set_errno(error, errno, "cannot read %s", reader->name);
-    if (file && !is_stdin)
-        fclose(file);
-    reader->cursor = reader->text->str;
-    return is_read ? g_steal_pointer(&reader) : NULL;
+    return reader;
 }
 
 void mb_tasks_close(mb_tasks_reader *reader)
@@ -145,8 +135,7 @@ static bool starts_row(const char *text)
     return strncmp(text, "execute;", 8) == 0 || strncmp(text, "finished;", 9) == 0;
 }
 
-/* Unescapes in place, and returns what ended the field: ';', a line end, or NUL at the file's end.
- */
+/* Unescapes in place, and returns what ended the field: ';', a line end, or NUL at the end. */
 static char read_field(mb_tasks_reader *reader)
 {
     const char *end = reader->text->str + reader->text->len;

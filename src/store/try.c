@@ -98,15 +98,6 @@ mb_try *mb_try_reference(const mb_run_folder *folder)
     return NULL;
 }
 
-bool mb_check_no_link(const char *path, GError **error)
-{
-    return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-           mb_fail(error, MB_ERROR_INVALID,
-                   "%s is a link, and madbench writes only inside the run's own folder; replace "
-                   "it with a folder",
-                   path);
-}
-
 /* Logs of this number are there if a try's results were deleted, and they are not ours to lose. */
 static bool move_aside(const char *path, GError **error)
 {

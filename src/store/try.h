@@ -34,9 +34,6 @@ mb_try *mb_try_latest(const mb_run_folder *folder);
 /* The try that later ones are compared with: the first that recorded its hardware, or NULL. */
 mb_try *mb_try_reference(const mb_run_folder *folder);
 
-/* Refuses a link in place of one of the folders inside a run's. */
-bool mb_check_no_link(const char *path, GError **error);
-
 /* Creates the next try's folders. */
 mb_try *mb_try_claim(const mb_run_folder *folder, GError **error);
 

@@ -11,26 +11,31 @@
 #include "util/signals.h"
 #include "util/text.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
-GString *mb_file_read(const char *path, size_t max_bytes, GError **error)
+GString *mb_stream_read(FILE *stream, const char *name, size_t max_bytes, GError **error)
 {
-    g_autoptr(FILE) file = fopen(path, "re");
     g_autoptr(GString) contents = g_string_new(NULL);
-    char chunk[16384];
+    char chunk[65536];
 
-    for (size_t n; file && contents->len <= max_bytes && (n = fread(chunk, 1, sizeof chunk, file));)
+    for (size_t n;
+         stream && contents->len <= max_bytes && (n = fread(chunk, 1, sizeof chunk, stream));)
         g_string_append_len(contents, chunk, (gssize)n);
-    if (!file || ferror(file)) {
-        mb_set_errno(error, errno, "cannot read %s", path);
+    if (!stream || ferror(stream)) {
+        mb_set_errno(error, errno, "cannot read %s", name);
         return NULL;
     }
     if (contents->len > max_bytes) {
-        mb_set_error(error, MB_ERROR_INVALID, "%s is larger than the limit of %zu MiB", path,
+        mb_set_error(error, MB_ERROR_INVALID, "%s is larger than the limit of %zu MiB", name,
                      max_bytes >> 20);
         return NULL;
     }
     return g_steal_pointer(&contents);
+}
+
+GString *mb_file_read(const char *path, size_t max_bytes, GError **error)
+{
+    g_autoptr(FILE) file = fopen(path, "re");
+
+    return mb_stream_read(file, path, max_bytes, error);
 }
 
 char *mb_file_read_end(const char *path, size_t max_bytes)

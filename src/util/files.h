@@ -6,8 +6,13 @@
 #include "base/clock.h"
 #include "util/error.h"
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
 /* Refuses anything over `max_bytes`. The result ends in a NUL that `len` does not count. */
 GString *mb_file_read(const char *path, size_t max_bytes, GError **error);
+
+/* The same for the rest of a stream. NULL is one that did not open, with errno still set. */
+GString *mb_stream_read(FILE *stream, const char *name, size_t max_bytes, GError **error);
 
 /* The last `max_bytes` of a file, as valid UTF-8; empty if it cannot be read. */
 char *mb_file_read_end(const char *path, size_t max_bytes);

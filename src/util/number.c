@@ -31,13 +31,50 @@ size_t mb_json_number_length(const char *text, size_t size)
     return end;
 }
 
+/* Nearly every cell of a result file is this. Up to 15 digits and their power of ten are exact as
+ * doubles, so one division rounds as strtod would, in a tenth of its time. */
+static bool parse_short_decimal(const char *text, double *number)
+{
+    uint64_t digits = 0, scale = 0;
+    int n_digits = 0;
+
+    for (; *text; text++) {
+        if (*text == '.' && !scale) {
+            scale = 1;
+        } else if (*text >= '0' && *text <= '9' && ++n_digits <= 15) {
+            digits = digits * 10 + (uint64_t)(*text - '0');
+            scale *= 10;
+        } else {
+            return false;
+        }
+    }
+    *number = (double)digits / (double)MAX(scale, 1);
+    return n_digits > 0;
+}
+
 bool mb_parse_real(const char *text, double *number)
 {
     char *end;
 
+    if (parse_short_decimal(text, number))
+        return true;
+
     *number = g_ascii_strtod(text, &end);
     return end != text && end[strspn(end, " \t\r\n")] == '\0' && isfinite(*number) &&
            !strpbrk(text, "xX");
+}
+
+double mb_parse_metric(const char *text)
+{
+    double number;
+
+    if (!text || !*text)
+        return NAN;
+    if (mb_parse_real(text, &number))
+        return number;
+    if (g_ascii_strcasecmp(text, "true") == 0)
+        return 1;
+    return g_ascii_strcasecmp(text, "false") == 0 ? 0 : NAN;
 }
 
 bool mb_parse_count(const char *text, uint64_t *count)

@@ -16,6 +16,9 @@ size_t mb_json_number_length(const char *text, size_t size);
 /* A finite decimal number, with blanks around it or none. */
 bool mb_parse_real(const char *text, double *number);
 
+/* A measured value: a finite number, or 1 and 0 for true and false. Otherwise, as for NULL, NaN. */
+double mb_parse_metric(const char *text);
+
 /* Digits only. */
 bool mb_parse_count(const char *text, uint64_t *count);
 

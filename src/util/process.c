@@ -75,6 +75,14 @@ void mb_close_fd(int *fd)
     *fd = -1;
 }
 
+void mb_process_prepare_poll(const mb_process *process, bool has_input,
+                             struct pollfd fds[MB_PROCESS_FDS])
+{
+    fds[0] = (struct pollfd){.fd = process && has_input ? process->in_fd : -1, .events = POLLOUT};
+    fds[1] = (struct pollfd){.fd = process ? process->out_fd : -1, .events = POLLIN};
+    fds[2] = (struct pollfd){.fd = process ? process->err_fd : -1, .events = POLLIN};
+}
+
 void mb_process_read(int *fd, GString *into)
 {
     char chunk[65536];
@@ -142,7 +150,7 @@ static bool is_running(const mb_command *command)
     return command && command->process.pid > 0;
 }
 
-static void exchange(mb_command *command, const struct pollfd ready[3])
+static void exchange(mb_command *command, const struct pollfd ready[MB_PROCESS_FDS])
 {
     mb_process *process = &command->process;
 
@@ -163,26 +171,25 @@ static void exchange(mb_command *command, const struct pollfd ready[3])
 void mb_commands_wait(mb_command *const *commands, size_t n, uint64_t timeout_ns,
                       bool interruptible)
 {
-    g_autofree struct pollfd *fds = g_new(struct pollfd, 3 * n + 1);
+    g_autofree struct pollfd *fds = g_new(struct pollfd, MB_PROCESS_FDS * n + 1);
     uint64_t deadline_ns = mb_now_ns() + timeout_ns;
 
-    fds[3 * n] = (struct pollfd){.fd = interruptible ? mb_signals_fd() : -1, .events = POLLIN};
+    fds[MB_PROCESS_FDS * n] =
+        (struct pollfd){.fd = interruptible ? mb_signals_fd() : -1, .events = POLLIN};
     while (mb_now_ns() < deadline_ns && !(interruptible && mb_signals_received())) {
         bool any_running = false;
         for (size_t i = 0; i < n; i++) {
-            mb_process idle = {0, -1, -1, -1};
-            const mb_process *process = is_running(commands[i]) ? &commands[i]->process : &idle;
-            fds[3 * i] = (struct pollfd){.fd = process->in_fd, .events = POLLOUT};
-            fds[3 * i + 1] = (struct pollfd){.fd = process->out_fd, .events = POLLIN};
-            fds[3 * i + 2] = (struct pollfd){.fd = process->err_fd, .events = POLLIN};
-            any_running |= process->pid > 0;
+            bool runs = is_running(commands[i]);
+            mb_process_prepare_poll(runs ? &commands[i]->process : NULL, true,
+                                    fds + MB_PROCESS_FDS * i);
+            any_running |= runs;
         }
         if (!any_running)
             return;
-        poll(fds, 3 * n + 1, mb_poll_timeout(deadline_ns));
+        poll(fds, MB_PROCESS_FDS * n + 1, mb_poll_timeout(deadline_ns));
         for (size_t i = 0; i < n; i++) {
             if (is_running(commands[i]))
-                exchange(commands[i], fds + 3 * i);
+                exchange(commands[i], fds + MB_PROCESS_FDS * i);
         }
     }
     for (size_t i = 0; i < n; i++) {

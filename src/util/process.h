@@ -1,6 +1,7 @@
 /* Starts madbench's own helpers and probes. User code starts only in the worker. */
 #pragma once
 
+#include <poll.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -16,6 +17,12 @@ typedef struct {
  * argv[0] is looked up on PATH. A NULL `envp` passes on our environment. */
 bool mb_process_start(mb_process *process, const char *const *argv, const char *const *envp,
                       GError **error);
+
+#define MB_PROCESS_FDS 3
+
+/* For its stdin, stdout and stderr. A NULL `process` waits for nothing. */
+void mb_process_prepare_poll(const mb_process *process, bool has_input,
+                             struct pollfd fds[MB_PROCESS_FDS]);
 
 /* Appends what can be read now, and closes `*fd` at the end of input. */
 void mb_process_read(int *fd, GString *into);

@@ -80,19 +80,6 @@ bool mb_find_outlier(const double *values, size_t n, size_t *index)
     return 0.6745 * furthest > 10 * mb_median_of(scratch, n) && furthest > 0.1 * fabs(median);
 }
 
-mb_noise mb_judge_noise(const double *values, size_t n, bool are_wall_times, size_t *outlier)
-{
-    mb_moments moments = mb_moments_of(values, n);
-    /* Starting a process varies by this much on any machine. */
-    double jitter = are_wall_times ? 0.01 : 0;
-
-    if (n < 3)
-        return MB_QUIET;
-    if (mb_find_outlier(values, n, outlier) && fabs(values[*outlier] - moments.mean) > jitter)
-        return MB_HAS_OUTLIER;
-    return moments.std > fmax(0.1 * fabs(moments.mean), jitter) ? MB_WIDE_SPREAD : MB_QUIET;
-}
-
 /* The regularised incomplete beta function I_x(a, b), where y is 1 - x, by its continued
  * fraction. Lentz's method evaluates that front to back. */
 static double incomplete_beta(double a, double b, double x, double y)

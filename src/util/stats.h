@@ -16,14 +16,6 @@ mb_moments mb_moments_of(const double *values, size_t n);
  * z-score above 10, and by more than a tenth of the median. Needs five values or more. */
 bool mb_find_outlier(const double *values, size_t n, size_t *index);
 
-/* The share of its CPUs that a repetition may lose to other processes unremarked. */
-#define MB_FOREIGN_CPU_LIMIT 0.1F
-
-typedef enum { MB_QUIET, MB_HAS_OUTLIER, MB_WIDE_SPREAD } mb_noise;
-
-/* Whether a point's values deserve a second look. `outlier` is set for MB_HAS_OUTLIER. */
-mb_noise mb_judge_noise(const double *values, size_t n, bool are_wall_times, size_t *outlier);
-
 void mb_sort_reals(double *values, size_t n);
 
 /* Sorts the values. NaN if there are none. */

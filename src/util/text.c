@@ -16,6 +16,12 @@ void mb_texts_add(GPtrArray *texts, const char *format, ...)
     va_end(arguments);
 }
 
+void mb_texts_add_once(GPtrArray *texts, const char *text)
+{
+    if (text && !g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+        g_ptr_array_add(texts, g_strdup(text));
+}
+
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

@@ -7,6 +7,7 @@
 /* An array that owns its strings. */
 GPtrArray *mb_texts_new(void);
 void mb_texts_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void mb_texts_add_once(GPtrArray *texts, const char *text); /* NULL adds nothing */
 void mb_texts_sort(GPtrArray *texts);
 char *mb_texts_join(const GPtrArray *texts, const char *separator);
 

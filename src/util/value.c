@@ -1,61 +1,91 @@
 #include "util/value.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Below this many keys, a scan beats a hash table. */
 #define INDEXED_FROM 16
 
+/* Comparisons hold millions of these, so a scalar is one small allocation, with its text. */
 struct mb_value {
-    mb_kind kind;
-    unsigned references;
-    bool holds_anchor;
     mb_place place;
-    char *text; /* for a list or mapping, its word once asked for */
-    GPtrArray *items;
-    GPtrArray *keys;
-    GHashTable *positions; /* key text to index + 1 */
+    unsigned references;
+    mb_kind kind : 8;
+    bool holds_anchor;
+    char text[];
 };
 
-static mb_value *new_value(mb_kind kind, char *text)
-{
-    mb_value *value = g_new(mb_value, 1);
+typedef struct {
+    GPtrArray *members;    /* a list's items, or a mapping's keys and items in turn */
+    GHashTable *positions; /* key text to index + 1 */
+    char *word;            /* once asked for */
+} collection;
 
-    *value = (mb_value){.kind = kind, .references = 1, .text = text};
-    if (kind == MB_LIST || kind == MB_MAP)
-        value->items = g_ptr_array_new_with_free_func((GDestroyNotify)mb_value_unref);
-    if (kind == MB_MAP)
-        value->keys = g_ptr_array_new_with_free_func((GDestroyNotify)mb_value_unref);
+/* A collection lies where a scalar has its text. */
+static collection *collection_of(const mb_value *value)
+{
+    return (collection *)(value + 1);
+}
+
+static mb_value *new_value(mb_kind kind, size_t size)
+{
+    mb_value *value = g_malloc(MAX(size, sizeof *value));
+
+    *value = (mb_value){.kind = kind, .references = 1};
+    return value;
+}
+
+static mb_value *new_scalar(mb_kind kind, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    mb_value *value = new_value(kind, offsetof(mb_value, text) + size);
+
+    memcpy(value->text, text, size);
+    return value;
+}
+
+static mb_value *new_collection(mb_kind kind)
+{
+    mb_value *value = new_value(kind, sizeof *value + sizeof(collection));
+
+    *collection_of(value) =
+        (collection){.members = g_ptr_array_new_with_free_func((GDestroyNotify)mb_value_unref)};
     return value;
 }
 
 mb_value *mb_null(void)
 {
-    return new_value(MB_NULL, NULL);
+    return new_scalar(MB_NULL, "");
 }
 
 mb_value *mb_bool(bool truth)
 {
-    return new_value(MB_BOOL, g_strdup(truth ? "True" : "False"));
+    return new_scalar(MB_BOOL, truth ? "True" : "False");
 }
 
 mb_value *mb_int(gint64 number)
 {
-    return new_value(MB_NUMBER, g_strdup_printf("%" G_GINT64_FORMAT, number));
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
+    return mb_number(digits);
 }
 
 mb_value *mb_number(const char *text)
 {
-    return new_value(MB_NUMBER, g_strdup(text));
-}
-
-mb_value *mb_string_take(char *text)
-{
-    return new_value(text ? MB_STRING : MB_NULL, text);
+    return new_scalar(MB_NUMBER, text);
 }
 
 mb_value *mb_string(const char *text)
 {
-    return mb_string_take(g_strdup(text));
+    return text ? new_scalar(MB_STRING, text) : mb_null();
+}
+
+mb_value *mb_string_take(char *text)
+{
+    g_autofree char *owned = text;
+
+    return mb_string(owned);
 }
 
 mb_value *mb_strings(const char *const *texts)
@@ -69,12 +99,12 @@ mb_value *mb_strings(const char *const *texts)
 
 mb_value *mb_list(void)
 {
-    return new_value(MB_LIST, NULL);
+    return new_collection(MB_LIST);
 }
 
 mb_value *mb_map(void)
 {
-    return new_value(MB_MAP, NULL);
+    return new_collection(MB_MAP);
 }
 
 mb_value *mb_value_ref(const mb_value *value)
@@ -90,17 +120,18 @@ void mb_value_unref(mb_value *value)
 {
     if (!value || --value->references > 0)
         return;
-    g_clear_pointer(&value->positions, g_hash_table_unref);
-    g_clear_pointer(&value->items, g_ptr_array_unref);
-    g_clear_pointer(&value->keys, g_ptr_array_unref);
-    g_free(value->text);
+    if (!mb_is_scalar(value)) {
+        g_clear_pointer(&collection_of(value)->positions, g_hash_table_unref);
+        g_ptr_array_unref(collection_of(value)->members);
+        g_free(collection_of(value)->word);
+    }
     g_free(value);
 }
 
 mb_value *mb_append(mb_value *list, mb_value *item)
 {
     if (item) {
-        g_ptr_array_add(list->items, item);
+        g_ptr_array_add(collection_of(list)->members, item);
         list->holds_anchor |= item->holds_anchor;
     }
     return item;
@@ -110,40 +141,48 @@ bool mb_find_key(const mb_value *map, const char *key, size_t *index)
 {
     if (mb_kind_of(map) != MB_MAP)
         return false;
-    if (map->positions) {
-        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(map->positions, key));
+
+    GHashTable *positions = collection_of(map)->positions;
+    if (positions) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(positions, key));
         *index = position - 1;
         return position > 0;
     }
-    for (*index = 0; *index < map->keys->len; ++*index) {
-        if (strcmp(mb_key(map, *index)->text, key) == 0)
+    for (size_t i = 0, n = mb_length(map); i < n; i++) {
+        const char *text = mb_key(map, i)->text;
+        if (*text == *key && strcmp(text, key) == 0) {
+            *index = i;
             return true;
+        }
     }
     return false;
 }
 
 static void index_keys(mb_value *map)
 {
-    if (map->keys->len < INDEXED_FROM)
+    GHashTable **positions = &collection_of(map)->positions;
+
+    if (mb_length(map) < INDEXED_FROM)
         return;
-    if (!map->positions)
-        map->positions = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = g_hash_table_size(map->positions); i < map->keys->len; i++)
-        g_hash_table_insert(map->positions, mb_key(map, i)->text, GSIZE_TO_POINTER(i + 1));
+    if (!*positions)
+        *positions = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = g_hash_table_size(*positions); i < mb_length(map); i++)
+        g_hash_table_insert(*positions, (char *)mb_key(map, i)->text, GSIZE_TO_POINTER(i + 1));
 }
 
 mb_value *mb_set_keyed(mb_value *map, mb_value *key, mb_value *item)
 {
+    GPtrArray *members = collection_of(map)->members;
     size_t index;
 
     if (!item) {
         mb_value_unref(key);
     } else if (mb_find_key(map, key->text, &index)) {
         mb_value_unref(key);
-        mb_value_unref(map->items->pdata[index]);
-        map->items->pdata[index] = item;
+        mb_value_unref(members->pdata[2 * index + 1]);
+        members->pdata[2 * index + 1] = item;
     } else {
-        g_ptr_array_add(map->keys, key);
+        g_ptr_array_add(members, key);
         mb_append(map, item);
         index_keys(map);
     }
@@ -168,22 +207,27 @@ mb_kind mb_kind_of(const mb_value *value)
 
 bool mb_is_scalar(const mb_value *value)
 {
-    return !value || !value->items;
+    return mb_kind_of(value) != MB_LIST && mb_kind_of(value) != MB_MAP;
 }
 
 size_t mb_length(const mb_value *list_or_map)
 {
-    return mb_is_scalar(list_or_map) ? 0 : list_or_map->items->len;
+    if (mb_is_scalar(list_or_map))
+        return 0;
+    return collection_of(list_or_map)->members->len / (list_or_map->kind == MB_MAP ? 2 : 1);
 }
 
 const mb_value *mb_item(const mb_value *list_or_map, size_t index)
 {
-    return index < mb_length(list_or_map) ? list_or_map->items->pdata[index] : NULL;
+    if (index >= mb_length(list_or_map))
+        return NULL;
+    return collection_of(list_or_map)
+        ->members->pdata[list_or_map->kind == MB_MAP ? 2 * index + 1 : index];
 }
 
 const mb_value *mb_key(const mb_value *map, size_t index)
 {
-    return map->keys->pdata[index];
+    return collection_of(map)->members->pdata[2 * index];
 }
 
 const mb_value *mb_get(const mb_value *map, const char *key)
@@ -195,7 +239,7 @@ const mb_value *mb_get(const mb_value *map, const char *key)
 
 const char *mb_text(const mb_value *value)
 {
-    return value && mb_is_scalar(value) ? value->text : NULL;
+    return mb_kind_of(value) != MB_NULL && mb_is_scalar(value) ? value->text : NULL;
 }
 
 const char *mb_get_text(const mb_value *map, const char *key)
@@ -247,28 +291,30 @@ static void append_python(GString *out, const mb_value *value)
         g_string_append(out, mb_word(value));
         return;
     }
-    g_string_append_c(out, value->keys ? '{' : '[');
+    g_string_append_c(out, value->kind == MB_MAP ? '{' : '[');
     for (size_t i = 0; i < mb_length(value); i++) {
         g_string_append(out, i ? ", " : "");
-        if (value->keys) {
+        if (value->kind == MB_MAP) {
             append_python(out, mb_key(value, i));
             g_string_append(out, ": ");
         }
         append_python(out, mb_item(value, i));
     }
-    g_string_append_c(out, value->keys ? '}' : ']');
+    g_string_append_c(out, value->kind == MB_MAP ? '}' : ']');
 }
 
 const char *mb_word(const mb_value *value)
 {
     if (mb_kind_of(value) == MB_NULL)
         return "None";
-    if (!value->text) {
+    if (mb_is_scalar(value))
+        return value->text;
+    if (!collection_of(value)->word) {
         GString *word = g_string_new(NULL);
         append_python(word, value);
-        ((mb_value *)value)->text = g_string_free(word, FALSE);
+        collection_of(value)->word = g_string_free(word, FALSE);
     }
-    return value->text;
+    return collection_of(value)->word;
 }
 
 bool mb_value_equal(const mb_value *a, const mb_value *b)
@@ -278,7 +324,7 @@ bool mb_value_equal(const mb_value *a, const mb_value *b)
     if (a->kind != b->kind || mb_length(a) != mb_length(b))
         return false;
     for (size_t i = 0; i < mb_length(a); i++) {
-        const mb_value *other = a->keys ? mb_get(b, mb_key(a, i)->text) : mb_item(b, i);
+        const mb_value *other = a->kind == MB_MAP ? mb_get(b, mb_key(a, i)->text) : mb_item(b, i);
         if (!other || !mb_value_equal(mb_item(a, i), other))
             return false;
     }

@@ -368,12 +368,11 @@ bool mb_yaml_read_items(const char *path, const char *key, mb_yaml_item_reader *
                  .streamed_key = key,
                  .read_item = read_item,
                  .context = context};
-    FILE *stream = fopen(path, "re");
+    g_autoptr(FILE) stream = fopen(path, "re");
 
     if (!stream)
         return mb_fail_errno(error, errno, "cannot read %s", path);
 
     g_autoptr(mb_value) rest = read_all(&in, stream, error);
-    fclose(stream);
     return rest != NULL;
 }

@@ -69,7 +69,7 @@ static void read_condition(const char *bytes, size_t size)
 {
     g_autofree char *condition = g_utf8_make_valid(bytes, (gssize)size);
     g_autoptr(mb_value) wrapped = mb_string_take(g_strconcat("${{ ", condition, " }}", NULL));
-    g_autofree char *quoted = mb_json_print(wrapped);
+    g_autofree char *quoted = mb_json_dump(wrapped, MB_JSON_STRICT);
     g_autofree char *test =
         g_strconcat("{name: t, matrix: {n: [1, -2.5, x, ~], m: [{a: {b: [1]}}]},"
                     " steps: [{id: s, script: s, if: ",
@@ -87,7 +87,7 @@ static void read_json(const char *bytes, size_t size)
     if (!value)
         return;
 
-    g_autofree char *printed = mb_json_print(value);
+    g_autofree char *printed = mb_json_dump(value, MB_JSON_STRICT);
     g_autoptr(mb_value) again = mb_json_parse(NULL, printed, strlen(printed), NULL);
     g_assert_true(again && mb_value_equal(value, again) &&
                   g_utf8_validate(mb_word(value), -1, NULL));

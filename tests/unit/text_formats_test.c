@@ -39,6 +39,24 @@ static void reals_print_as_python_prints_them(void **state)
     assert_string_equal(mb_format_seconds(10 * MB_SECOND, 2).text, "10.0");
 }
 
+static void decimals_of_any_length_read_as_strtod_reads_them(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    double number;
+
+    for (int i = 0; i < 100000; i++) {
+        char text[24] = "";
+        int length = g_rand_int_range(random, 2, 20);
+        for (int at = 0; at < length; at++)
+            text[at] = (char)g_rand_int_range(random, '0', '9' + 1);
+        text[g_rand_int_range(random, 0, length + 1)] = '.';
+        assert_true(mb_parse_real(text, &number) && number == g_ascii_strtod(text, NULL));
+    }
+    for (const char *const *text = (const char *[]){"", ".", "1.2.3", "1,5", "0x1", "nan", NULL};
+         *text; text++)
+        assert_false(mb_parse_real(*text, &number));
+}
+
 static void durations_and_sizes_take_their_usual_spellings(void **state)
 {
     static const struct {
@@ -148,6 +166,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reals_print_as_python_prints_them),
+        cmocka_unit_test(decimals_of_any_length_read_as_strtod_reads_them),
         cmocka_unit_test(durations_and_sizes_take_their_usual_spellings),
         cmocka_unit_test(templates_follow_pythons_format_rules),
         cmocka_unit_test(a_proc_card_names_its_folders),

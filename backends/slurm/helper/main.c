@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "slurm/helper/commands.h"
+#include "util/files.h"
 #include "util/json.h"
 
 int mb_helper_reason(int result)
@@ -93,11 +94,9 @@ static mb_value *answer(const char *name, GError **error)
         if (strcmp(name, commands[i].name) != 0)
             continue;
 
-        g_autoptr(GString) input = g_string_new(NULL);
-        for (int c; (c = getchar()) != EOF;)
-            g_string_append_c(input, (char)c);
-
-        g_autoptr(mb_value) request = mb_json_parse(NULL, input->str, input->len, error);
+        g_autoptr(GString) input = mb_stream_read(stdin, "the request", SIZE_MAX, error);
+        g_autoptr(mb_value) request =
+            input ? mb_json_parse(NULL, input->str, input->len, error) : NULL;
         if (!request || !find_configuration(error))
             return NULL;
         slurm_init(NULL);
@@ -118,7 +117,7 @@ int main(int argc, char **argv)
         mb_set(result, "code", mb_int(error->code));
     }
 
-    g_autofree char *json = mb_json_print(result);
+    g_autofree char *json = mb_json_dump(result, MB_JSON_STRICT);
     puts(json);
     fflush(stdout);
     _exit(error ? 2 : 0);

@@ -52,7 +52,11 @@ static mb_value *describe_job(const slurm_job_info_t *job)
     bool requeued = (job->job_state & JOB_REQUEUE) && state != JOB_CANCELLED;
     mb_value *answer = mb_map();
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    mb_set(answer, "job_id", mb_int(job->step_id.job_id));
+#else
     mb_set(answer, "job_id", mb_int(job->job_id));
+#endif
     mb_set(answer, "state", mb_string(state_name(requeued ? JOB_PENDING : state)));
     mb_set(answer, "alive", mb_bool(requeued || state <= JOB_SUSPENDED));
     mb_set(answer, "reason", mb_string(reason_text(job)));

@@ -1,4 +1,4 @@
-#include "util/python_json.h"
+#include "util/json.h"
 
 #include <string.h>
 
@@ -24,7 +24,7 @@ static size_t append_escape(GString *out, const char *text)
     return is_valid ? (size_t)g_unichar_to_utf8(code, NULL) : 1;
 }
 
-static void append_string(GString *out, const char *text)
+void mb_json_append_string(GString *out, const char *text)
 {
     g_string_append_c(out, '"');
     while (*text) {
@@ -70,7 +70,7 @@ static void append_collection(GString *out, const mb_value *value, mb_json_style
             g_string_append_c(out, ',');
         break_line(out, style, depth + 1);
         if (is_map) {
-            append_string(out, sorted ? sorted->pdata[i] : mb_text(mb_key(value, i)));
+            mb_json_append_string(out, sorted ? sorted->pdata[i] : mb_text(mb_key(value, i)));
             g_string_append(out, style == MB_JSON_INDENTED ? ": " : ":");
         }
         mb_json_append(out, sorted ? mb_get(value, sorted->pdata[i]) : mb_item(value, i), style,
@@ -91,10 +91,13 @@ void mb_json_append(GString *out, const mb_value *value, mb_json_style style, un
         g_string_append(out, mb_is_true(value) ? "true" : "false");
         break;
     case MB_NUMBER:
-        g_string_append(out, mb_text(value));
+        if (style == MB_JSON_STRICT && strpbrk(mb_text(value), "NI"))
+            mb_json_append_string(out, mb_text(value));
+        else
+            g_string_append(out, mb_text(value));
         break;
     case MB_STRING:
-        append_string(out, mb_text(value));
+        mb_json_append_string(out, mb_text(value));
         break;
     case MB_LIST:
     case MB_MAP:

@@ -3,6 +3,7 @@
 #include <cJSON.h>
 #include <string.h>
 
+#include "util/files.h"
 #include "util/number.h"
 
 #define MAX_DEPTH 64
@@ -163,41 +164,9 @@ mb_value *mb_json_parse(const char *name, const char *bytes, size_t size, GError
     return NULL;
 }
 
-/* The result borrows the value's text. */
-static cJSON *to_cjson(const mb_value *value)
+mb_value *mb_json_load(const char *path, size_t max_bytes, GError **error)
 {
-    const char *text = mb_text(value);
-    mb_kind kind = mb_kind_of(value);
+    g_autoptr(GString) bytes = mb_file_read(path, max_bytes, error);
 
-    if (kind == MB_NULL)
-        return cJSON_CreateNull();
-    if (kind == MB_BOOL)
-        return cJSON_CreateBool(mb_is_true(value));
-    if (kind == MB_NUMBER && mb_json_number_length(text, strlen(text)) > 0)
-        return cJSON_CreateRaw(text);
-    if (text)
-        return cJSON_CreateStringReference(text);
-
-    cJSON *collection = kind == MB_MAP ? cJSON_CreateObject() : cJSON_CreateArray();
-    for (size_t i = 0; i < mb_length(value); i++) {
-        if (kind == MB_MAP)
-            cJSON_AddItemToObjectCS(collection, mb_text(mb_key(value, i)),
-                                    to_cjson(mb_item(value, i)));
-        else
-            cJSON_AddItemToArray(collection, to_cjson(mb_item(value, i)));
-    }
-    return collection;
-}
-
-char *mb_json_print(const mb_value *value)
-{
-    g_autoptr(cJSON) tree = to_cjson(value);
-    char *printed = cJSON_PrintUnformatted(tree);
-
-    if (!printed)
-        g_error("out of memory");
-
-    char *valid = g_utf8_make_valid(printed, -1);
-    cJSON_free(printed);
-    return valid;
+    return bytes ? mb_json_parse(mb_path_for_display(path), bytes->str, bytes->len, error) : NULL;
 }
