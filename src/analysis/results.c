@@ -4,6 +4,7 @@
 
 #include "analysis/stored_pipeline.h"
 #include "analysis/stored_sweep.h"
+#include "store/run_search.h"
 
 static mb_column *column_at(const mb_results *results, guint column)
 {

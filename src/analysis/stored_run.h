@@ -75,10 +75,6 @@ mb_stored_run *mb_stored_run_beside(const char *tasks_path);
 void mb_stored_run_free(mb_stored_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_stored_run, mb_stored_run_free)
 
-/* The run folders that an operand stands for, oldest first: itself, or all those of the test that
- * it names by its file, its name or its folder of results. */
-GPtrArray *mb_find_runs(const char *operand, const mb_warnings *warnings, GError **error);
-
 /* Valid during a visit. A NULL cell is a blank. */
 typedef struct {
     guint part;

@@ -19,8 +19,7 @@ const mb_warnings mb_printed_warnings = {.emit = print_warning};
 
 bool mb_is_engine_file(const char *operand)
 {
-    if (g_file_test(operand, G_FILE_TEST_IS_DIR) || g_str_has_suffix(operand, ".yml") ||
-        g_str_has_suffix(operand, ".yaml"))
+    if (g_file_test(operand, G_FILE_TEST_IS_DIR) || mb_is_yaml_name(operand))
         return false;
     return g_file_test(operand, G_FILE_TEST_EXISTS) || strcmp(operand, "-") == 0 ||
            g_str_has_suffix(operand, ".csv") || g_str_has_suffix(operand, ".tasks");

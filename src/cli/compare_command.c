@@ -6,6 +6,7 @@
 #include "analysis/compare_tables.h"
 #include "analysis/table_file.h"
 #include "cli/present_comparison.h"
+#include "store/run_search.h"
 #include "util/number.h"
 
 /* 1.05, 0.05 and 5% all mean the same, since nobody gates on being twenty times better. */
@@ -66,14 +67,23 @@ static mb_value *compare_runs(const mb_options *options, double threshold, GErro
     if (!refuse_option(options, "timeout", "runs", error))
         return NULL;
 
-    g_autoptr(mb_results) results =
-        mb_results_open(options->operands, true, &mb_printed_warnings, error);
-    if (results && (how.by != NULL) == (options->operands[1] != NULL)) {
+    bool is_alone = !options->operands[1];
+    g_autoptr(GPtrArray) runs = is_alone && !how.by
+                                    ? mb_find_runs(options->operand, &mb_printed_warnings, error)
+                                    : g_ptr_array_new();
+    if (!runs)
+        return NULL;
+    if (how.by ? !is_alone : is_alone && runs->len < 2) {
         mb_set_error(error, MB_ERROR_INVALID,
-                     "name either a baseline run after the target, or one run and --by NAME, as in "
-                     "--by " MB_VERSION_KEY);
+                     "name either a baseline run after the target, or a test that has run twice, "
+                     "or one run and --by NAME, where NAME is an arg or " MB_VERSION_KEY);
         return NULL;
     }
+
+    char **latest_two =
+        runs->len ? (char *[]){runs->pdata[runs->len - 1], runs->pdata[runs->len - 2], NULL} : NULL;
+    g_autoptr(mb_results) results = mb_results_open(latest_two ? latest_two : options->operands,
+                                                    true, &mb_printed_warnings, error);
     return results ? mb_compare_runs(results, &how, &mb_printed_warnings, error) : NULL;
 }
 

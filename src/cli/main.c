@@ -143,11 +143,15 @@ int main(int argc, char **argv)
         print_overview(commands, stderr);
         return MB_BAD_INPUT;
     }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (g_strv_contains((const char *[]){"-h", "--help", "help", NULL}, argv[1])) {
         print_overview(commands, stdout);
         return MB_ALL_WELL;
     }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
         puts("madbench " MADBENCH_VERSION);
         return MB_ALL_WELL;
     }

@@ -1,6 +1,7 @@
 #include "cli/present.h"
 
 #include "cli/console.h"
+#include "config/sweep_test.h"
 #include "host/hardware.h"
 #include "host/software.h"
 #include "util/text.h"
@@ -13,7 +14,7 @@ static char *flatten(const mb_value *value)
     if (mb_is_scalar(value))
         return g_strdup(mb_text(value) ? mb_text(value) : "");
     for (size_t i = 0; i < mb_length(value); i++) {
-        if (mb_kind_of(value) == MB_MAP)
+        if (mb_kind_of(value) == MB_MAP && !g_str_equal(mb_text(mb_key(value, i)), MB_NO_VERSION))
             mb_texts_add(parts, "%s=%s", mb_text(mb_key(value, i)), mb_word(mb_item(value, i)));
         else
             mb_texts_add(parts, "%s", mb_word(mb_item(value, i)));

@@ -8,6 +8,8 @@
 #include "run/start.h"
 #include "run/submit.h"
 #include "slurm/steps.h"
+#include "store/run_search.h"
+#include "util/files.h"
 #include "util/signals.h"
 
 typedef struct {
@@ -23,22 +25,34 @@ static void close_run(open_run *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(open_run, close_run)
 
-typedef enum { FROM_TEST, FROM_RUN, FROM_RUN_TO_READ } opening;
+typedef enum { TO_WRITE, TO_READ } opening;
 
-static bool open_operand(open_run *run, const char *path, opening how, mb_console *console,
+static bool open_test(open_run *run, const char *operand, mb_narrator *narrator, GError **error)
+{
+    run->workspace = mb_workspace_find(NULL, &narrator->warnings, error);
+
+    g_autofree char *path =
+        run->workspace ? mb_workspace_test(run->workspace, operand, error) : NULL;
+    return path && (run->watch.work = mb_work_from_test(path, run->workspace, narrator, error));
+}
+
+/* A test stands for its latest run. */
+static bool open_operand(open_run *run, const char *operand, opening how, mb_console *console,
                          GError **error)
 {
     mb_narrator *narrator = mb_console_narrator(console);
 
-    if (how != FROM_TEST && mb_is_engines_run(path))
-        return (run->watch.work = mb_engines_work_open(path, narrator, error)) != NULL;
-    run->workspace = mb_workspace_find(how == FROM_TEST ? NULL : path, &narrator->warnings,
-                                       how == FROM_RUN_TO_READ ? NULL : error);
-    if (!run->workspace && how != FROM_RUN_TO_READ)
+    if (mb_is_engines_run(operand))
+        return (run->watch.work = mb_engines_work_open(operand, narrator, error)) != NULL;
+
+    g_autoptr(GPtrArray) runs = mb_find_runs(operand, &narrator->warnings, error);
+    if (!runs)
         return false;
-    run->watch.work = how == FROM_TEST ? mb_work_from_test(path, run->workspace, narrator, error)
-                                       : mb_work_from_run(path, run->workspace, narrator, error);
-    return run->watch.work != NULL;
+
+    const char *path = runs->pdata[runs->len - 1];
+    run->workspace = mb_workspace_find(path, &narrator->warnings, how == TO_READ ? NULL : error);
+    return (run->workspace || how == TO_READ) &&
+           (run->watch.work = mb_work_from_run(path, run->workspace, narrator, error));
 }
 
 static void show(const mb_watch *watch, const mb_options *options, mb_console *console)
@@ -95,23 +109,38 @@ int mb_start_work(mb_watch *watch, const mb_options *options, mb_console *consol
     return MB_ALL_WELL;
 }
 
-static int start(opening how, const mb_options *options, mb_console *console, GError **error)
+static int run_command(const mb_options *options, mb_console *console, GError **error)
 {
     g_auto(open_run) run = {0};
 
-    if (!open_operand(&run, options->operand, how, console, error))
+    if (!open_test(&run, options->operand, mb_console_narrator(console), error))
         return MB_BAD_INPUT;
     return mb_start_work(&run.watch, options, console, error);
 }
 
-static int run_command(const mb_options *options, mb_console *console, GError **error)
+/* Who has mended a test and then retries it expects the mended one to run. */
+static void warn_of_edited_test(const open_run *run, const char *operand)
 {
-    return start(FROM_TEST, options, console, error);
+    const mb_work *work = run->watch.work;
+    g_autofree char *path =
+        run->workspace ? mb_workspace_test(run->workspace, operand, NULL) : NULL;
+    g_autoptr(mb_test_file) named = path ? mb_test_file_load(path, NULL) : NULL;
+
+    if (named && mb_get(named->root, "name") && !mb_value_equal(named->root, work->file->root))
+        mb_warn(&work->narrator->warnings,
+                "%s has changed since this run began, and a retry uses the run's own copy; to "
+                "use the changes, start a new run",
+                mb_path_for_display(path));
 }
 
 static int retry_command(const mb_options *options, mb_console *console, GError **error)
 {
-    return start(FROM_RUN, options, console, error);
+    g_auto(open_run) run = {0};
+
+    if (!open_operand(&run, options->operand, TO_WRITE, console, error))
+        return MB_BAD_INPUT;
+    warn_of_edited_test(&run, options->operand);
+    return mb_start_work(&run.watch, options, console, error);
 }
 
 static int wait_command(const mb_options *options, mb_console *console, GError **error)
@@ -119,7 +148,7 @@ static int wait_command(const mb_options *options, mb_console *console, GError *
     g_auto(open_run) run = {0};
 
     mb_signals_catch();
-    if (!open_operand(&run, options->operand, FROM_RUN_TO_READ, console, error) ||
+    if (!open_operand(&run, options->operand, TO_READ, console, error) ||
         !mb_follow(&run.watch, false, error))
         return MB_BAD_INPUT;
     return conclude(&run.watch, options, console, error);
@@ -129,7 +158,7 @@ int mb_show_run_status(const mb_options *options, mb_console *console, GError **
 {
     g_auto(open_run) run = {0};
 
-    if (open_operand(&run, options->operand, FROM_RUN_TO_READ, console, error) &&
+    if (open_operand(&run, options->operand, TO_READ, console, error) &&
         mb_watch_look(&run.watch, error))
         show(&run.watch, options, console);
     return MB_ALL_WELL;
@@ -139,7 +168,7 @@ static int cancel_command(const mb_options *options, mb_console *console, GError
 {
     g_auto(open_run) run = {0};
 
-    if (open_operand(&run, options->operand, FROM_RUN, console, error) &&
+    if (open_operand(&run, options->operand, TO_WRITE, console, error) &&
         mb_cancel(&run.watch, error))
         show(&run.watch, options, console);
     return MB_ALL_WELL;
@@ -150,7 +179,7 @@ static int batch_job_command(const mb_options *options, mb_console *console, GEr
     g_auto(open_run) run = {0};
 
     mb_signals_catch();
-    if (!open_operand(&run, options->operand, FROM_RUN, console, error) ||
+    if (!open_operand(&run, options->operand, TO_WRITE, console, error) ||
         !mb_batch_job_run(run.watch.work, error))
         return MB_BAD_INPUT;
     if (mb_signals_received())
@@ -174,13 +203,13 @@ const mb_subcommand mb_run_commands[] = {
      {"run", "TEST", STARTS, "Run a test, on this machine or on Slurm",
       .example = "madbench run tests/scaling.yml --backend slurm --time 2h"}},
     {retry_command,
-     {"retry", "RUN", STARTS, "Run again what failed or never ran, the same way as before",
+     {"retry", "RUN|TEST", STARTS, "Run again what failed or never ran, the same way as before",
       .example = "madbench retry " A_RUN}},
     {wait_command,
-     {"wait", "RUN", MB_TAKES_JSON, "Follow a run until it is over",
+     {"wait", "RUN|TEST", MB_TAKES_JSON, "Follow a run until it is over",
       .example = "madbench wait " A_RUN}},
     {cancel_command,
-     {"cancel", "RUN", MB_TAKES_JSON, "Stop a run, and leave it ready to retry",
+     {"cancel", "RUN|TEST", MB_TAKES_JSON, "Stop a run, and leave it ready to retry",
       .example = "madbench cancel " A_RUN}},
     {batch_job_command, {.name = MB_BATCH_COMMAND, .operand = "RUN"}},
     {survey_command, {.name = MB_SURVEY_COMMAND, .operand = "REQUEST"}},

@@ -15,8 +15,8 @@ static int init_command(const mb_options *options, mb_console *console, GError *
         mb_print_line(stdout, "Created %s", (char *)created->pdata[i]);
     if (created)
         mb_print_line(stdout,
-                      "The workspace is ready. Put a script in scripts/ and a test in tests/, "
-                      "then: madbench run tests/NAME.yml");
+                      "The workspace is ready. Put a script in scripts/ and a test in tests/NAME.yml, "
+                      "then: madbench run NAME");
     return MB_ALL_WELL;
 }
 
@@ -106,7 +106,8 @@ const mb_subcommand mb_workspace_commands[] = {
      {"doctor", NULL, MB_TAKES_JSON | MB_TAKES_SITE, "Check this machine and its cluster",
       .example = "madbench doctor --site gpu-cluster"}},
     {status_command,
-     {"status", "[RUN]", MB_TAKES_JSON, "Show a run's state, or every test with its latest run",
+     {"status", "[RUN|TEST]", MB_TAKES_JSON,
+      "Show a run's state, or every test with its latest run",
       .example = "madbench status results/scaling/laptop_20260516T120000"}},
     {0},
 };

@@ -48,8 +48,7 @@ static char *find_file(const mb_value *site, const mb_workspace *workspace)
 mb_value *mb_site_load(const mb_value *site, const mb_workspace *workspace, GError **error)
 {
     const char *name = mb_word(site);
-    bool is_file =
-        strchr(name, '/') || g_str_has_suffix(name, ".yml") || g_str_has_suffix(name, ".yaml");
+    bool is_file = strchr(name, '/') || mb_is_yaml_name(name);
     g_autofree char *path =
         is_file ? find_file(site, workspace) : find_by_name(site, workspace, error);
     g_autoptr(mb_value) contents = path ? mb_yaml_load(path, error) : NULL;

@@ -14,6 +14,15 @@ mb_test_file *mb_test_file_parse(const char *name, const char *bytes, size_t siz
 
     file->source = g_string_new_len(bytes, (gssize)size);
     file->root = mb_yaml_parse(name, bytes, size, error);
+    if (mb_kind_of(file->root) != MB_MAP && g_str_has_prefix(file->source->str, "#!") &&
+        !mb_is_yaml_name(name)) {
+        g_clear_error(error);
+        mb_set_error(
+            error, MB_ERROR_INVALID,
+            "%s is a script; name a test, which is a YAML file with the keys name, script and args",
+            name);
+        return NULL;
+    }
     if (!file->root)
         return NULL;
     if (mb_kind_of(file->root) != MB_MAP) {

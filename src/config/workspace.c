@@ -25,7 +25,7 @@ static const char gitignore_template[] =
 static const char readme_template[] =
     "\n\nSay here what these benchmarks measure.\n\n"
     "## Reproducing a run\n\n"
-    "```sh\nmadbench init\nmadbench run tests/NAME.yml\n```\n\n"
+    "```sh\nmadbench init\nmadbench run NAME\n```\n\n"
     "## Layout\n\n"
     "| Folder | Holds |\n|---|---|\n"
     "| `tests/`, `scripts/` | What to sweep, and what to run |\n"
@@ -155,6 +155,31 @@ GPtrArray *mb_workspace_init(const char *dir, GError **error)
         !create_if_absent(dir, "README.md", readme, created, error))
         return NULL;
     return g_steal_pointer(&created);
+}
+
+char *mb_workspace_test(const mb_workspace *workspace, const char *typed, GError **error)
+{
+    g_autoptr(GPtrArray) names = mb_dir_list(workspace->tests_dir, NULL);
+    g_autoptr(mb_value) tests = mb_list();
+    g_autofree char *what =
+        g_strconcat("a file, or a test in ", mb_path_for_display(workspace->tests_dir), NULL);
+
+    if (g_file_test(typed, G_FILE_TEST_EXISTS) && !g_file_test(typed, G_FILE_TEST_IS_DIR))
+        return g_strdup(typed);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!mb_is_yaml_name(name))
+            continue;
+
+        g_autofree char *stem = g_strndup(name, (size_t)(strrchr(name, '.') - name));
+        if (g_str_equal(typed, name) || g_str_equal(typed, stem))
+            return g_build_filename(workspace->tests_dir, name, NULL);
+        mb_append(tests, mb_string(stem));
+    }
+    mb_fail_unknown(error, NULL, typed, what, tests);
+    if (error)
+        (*error)->code = MB_ERROR_NOT_FOUND;
+    return NULL;
 }
 
 char *mb_workspace_madgraph(const mb_workspace *workspace, const char *version)

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mb_workspace, mb_workspace_free)
 /* Creates what a workspace at `dir` lacks, and returns the names of what it created. */
 GPtrArray *mb_workspace_init(const char *dir, GError **error);
 
+/* The path of the test that `typed` names: itself, or a file in the tests folder. */
+char *mb_workspace_test(const mb_workspace *workspace, const char *typed, GError **error);
+
 /* Where the MadGraph installation of a version has its program: bin/madgraph if that can be
  * executed, and otherwise bin/mg5_aMC, be it there or not. */
 char *mb_workspace_madgraph(const mb_workspace *workspace, const char *version);

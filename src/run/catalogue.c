@@ -55,7 +55,7 @@ mb_value *mb_catalogue(const mb_workspace *workspace)
 
     for (guint i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
-        if (*name != '.' && (g_str_has_suffix(name, ".yml") || g_str_has_suffix(name, ".yaml")))
+        if (*name != '.' && mb_is_yaml_name(name))
             mb_append(tests, describe_test(name, workspace, narrator));
     }
     return tests;

@@ -105,8 +105,7 @@ bool mb_is_engines_run(const char *path)
     g_autofree char *real_path = mb_path_resolve(path);
     g_autofree char *tasks_file = real_path ? mb_tasks_file_of(real_path) : NULL;
 
-    return tasks_file ||
-           (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_suffix(path, ".yml"));
+    return tasks_file || (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !mb_is_yaml_name(path));
 }
 
 mb_work *mb_engines_work_open(const char *path, mb_narrator *narrator, GError **error)

@@ -9,7 +9,7 @@
 mb_value *mb_outputs_parse(const mb_outcome *outcome, const GString *bytes, GError **error)
 {
     static const char *const problems[] = {
-        [MB_OUTPUT_ABSENT] = "was not written",
+        [MB_OUTPUT_ABSENT] = "was not written; send the JSON there, and not to stdout",
         [MB_OUTPUT_NOT_A_FILE] = "is not a regular file",
         [MB_OUTPUT_TOO_LARGE] = "is larger than the limit of 4 MiB; make large data an artifact",
         [MB_OUTPUT_UNREADABLE] = "cannot be read",

@@ -176,6 +176,7 @@ mb_value *mb_pipeline_report(const mb_work *base)
     const mb_step_plan *last = last_step(work->pipeline);
     mb_value *report = mb_map(), *rows = mb_set(report, "rows", mb_list());
     mb_value *failures = mb_set(report, "failures", mb_list());
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL); /* one failure per execution */
     gint64 n_rows = 0;
 
     for (guint i = 0; i < last->executions->len; i++) {
@@ -192,7 +193,8 @@ mb_value *mb_pipeline_report(const mb_work *base)
     for (size_t task = 0;
          task < work->pipeline->n_tasks && mb_length(failures) < MB_MAX_REPORTED_FAILURES; task++) {
         mb_step_entry entry = mb_pipeline_ledger_entry(work->ledger, task);
-        if (entry.status == MB_STEP_FAILED && !mb_step_is_unfinished(entry))
+        if (entry.status == MB_STEP_FAILED && !mb_step_is_unfinished(entry) &&
+            g_hash_table_add(shown, (void *)mb_pipeline_decode(work->pipeline, task).execution))
             mb_append(failures, describe_failure(work, task, entry));
     }
     return report;

@@ -78,7 +78,7 @@ static void describe(void *context, size_t task, unsigned warmup, mb_order *orde
     mb_add_repetition_variables(order->env, order->work_dir, name.repetition.text, warmup);
 
     g_autofree char *command = mb_command_text(work->base.program, args);
-    g_autofree char *label = mb_task_label(&name);
+    g_autofree char *label = mb_task_log_label(&name);
     g_autofree char *lines = g_strconcat(
         warmup ? "=== Warming up (" : "=== Running (", mb_format_padded(job->n_started, 1).text,
         "/", mb_format_padded(work->base.n_selected, 1).text, "): ", command, " [", label,
@@ -172,7 +172,7 @@ static bool admit(void *context, size_t task, mb_ticket *ticket, GError **error)
     job->n_started++;
     if (work->versions[at.version].blocked) {
         mb_task_name name = mb_name_task(work->sweep, task);
-        g_autofree char *label = mb_task_label(&name);
+        g_autofree char *label = mb_task_log_label(&name);
         g_autofree char *line = g_strconcat("[madbench] SKIP ", label, "\n", NULL);
         mb_narrator_log(work->base.narrator, line);
 

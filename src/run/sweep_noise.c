@@ -14,8 +14,9 @@ static char *label_task(const void *sweep, size_t task, bool whole_group)
 {
     mb_task_name name = mb_name_task(sweep, task);
 
-    return whole_group ? g_strconcat(name.invocation.text, " mg_version=", name.version, NULL)
-                       : mb_task_label(&name);
+    if (whole_group)
+        name.repetition.text[0] = '\0';
+    return mb_task_label(&name);
 }
 
 static void inspect_group(void *context, const mb_group *group)

@@ -100,6 +100,17 @@ static mb_value *describe_failure(const mb_sweep_work *work, size_t task, mb_ent
     return failure;
 }
 
+/* A point's other repetitions have nearly always failed the same way. NULL if none has. */
+static mb_value *first_failure(const mb_sweep_work *work, size_t cell)
+{
+    for (size_t task = cell; task < work->sweep->n_tasks; task += work->sweep->n_cells) {
+        mb_entry entry = mb_ledger_entry(work->ledger, task);
+        if (entry.exit_code != 0 && entry.exit_code != MB_EXIT_UNFINISHED)
+            return describe_failure(work, task, entry);
+    }
+    return NULL;
+}
+
 mb_value *mb_sweep_report(const mb_work *base)
 {
     const mb_sweep_work *work = (const mb_sweep_work *)base;
@@ -120,11 +131,8 @@ mb_value *mb_sweep_report(const mb_work *base)
     mb_set(report, "n_rows", mb_int(table.n_rows));
 
     mb_value *failures = mb_set(report, "failures", mb_list());
-    for (size_t task = 0; task < sweep->n_tasks && mb_length(failures) < MB_MAX_REPORTED_FAILURES;
-         task++) {
-        mb_entry entry = mb_ledger_entry(work->ledger, task);
-        if (entry.exit_code != 0 && entry.exit_code != MB_EXIT_UNFINISHED)
-            mb_append(failures, describe_failure(work, task, entry));
-    }
+    for (size_t cell = 0; cell < sweep->n_cells && mb_length(failures) < MB_MAX_REPORTED_FAILURES;
+         cell++)
+        mb_append(failures, first_failure(work, cell));
     return report;
 }

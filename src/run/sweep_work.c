@@ -38,7 +38,7 @@ void mb_sweep_announce(void *context, const mb_row *row)
 
     narrator->progress.n_done = tally.n_rows_in_try;
     narrator->progress.n_failed = tally.n_failed_in_try;
-    mb_append_verdict(line, work->sweep, row, command);
+    mb_append_verdict(line, work->sweep, row, command, false);
     mb_narrator_report(narrator, line->str);
 }
 

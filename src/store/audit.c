@@ -17,10 +17,11 @@ char *mb_command_text(const char *script, const mb_value *args)
     return g_string_free(command, FALSE);
 }
 
-void mb_append_verdict(GString *line, const mb_sweep *sweep, const mb_row *row, const char *command)
+void mb_append_verdict(GString *line, const mb_sweep *sweep, const mb_row *row, const char *command,
+                       bool for_log)
 {
     mb_task_name name = mb_name_task(sweep, row->task);
-    g_autofree char *label = mb_task_label(&name);
+    g_autofree char *label = for_log ? mb_task_log_label(&name) : mb_task_label(&name);
     bool explains = row->exit_code < 0 || strcmp(row->status, "crash") == 0;
 
     if (row->exit_code == 0)
@@ -119,7 +120,7 @@ static bool put_results(const mb_ledger *ledger, const mb_try *try, const char *
         g_autoptr(mb_value) args = mb_ledger_args(ledger, row->task);
         g_autofree char *command = mb_command_text(script, args);
         put_result(sweep, row, command, writer);
-        mb_append_verdict(g_string_assign(line, "  "), sweep, row, command);
+        mb_append_verdict(g_string_assign(line, "  "), sweep, row, command, true);
         fputs(g_string_append_c(line, '\n')->str, main_log);
     }
     mb_yaml_close(writer, MB_LIST);

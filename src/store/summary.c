@@ -78,6 +78,17 @@ typedef struct {
     FILE *stream;
 } writing;
 
+static void warn_of_blank(const writing *out, mb_task_name name, const char *metric)
+{
+    name.repetition.text[0] = '\0';
+
+    g_autofree char *label = mb_task_label(&name);
+    mb_warn(out->warnings,
+            "cannot aggregate stats column '%s' for %s: a successful repetition has a value that "
+            "is blank or not a finite number",
+            metric, label);
+}
+
 static void write_group(void *context, const mb_group *group)
 {
     const writing *out = context;
@@ -92,10 +103,7 @@ static void write_group(void *context, const mb_group *group)
         g_autofree double *values = mb_group_values(out->ledger, group, metric);
         mb_csv_add_moments(out->row, values, group->successes->len);
         if (!values && group->successes->len > 0)
-            mb_warn(out->warnings,
-                    "cannot aggregate stats column '%s' for %s mg_version=%s: a successful "
-                    "repetition has a value that is blank or not a finite number",
-                    mb_metric_name(sweep, metric), name.invocation.text, name.version);
+            warn_of_blank(out, name, mb_metric_name(sweep, metric));
     }
     mb_csv_add(out->row, mb_format_padded(group->successes->len, 1).text);
     mb_csv_add(out->row, name.invocation.text);

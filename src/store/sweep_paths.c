@@ -33,10 +33,21 @@ bool mb_find_task(const mb_sweep *sweep, const char *version, const char *invoca
     return mb_sweep_includes(sweep, *task);
 }
 
+static char *label(const mb_task_name *name, bool with_version)
+{
+    return g_strconcat(name->invocation.text, *name->repetition.text ? " rep=" : "",
+                       name->repetition.text, with_version ? " mg_version=" : NULL, name->version,
+                       NULL);
+}
+
 char *mb_task_label(const mb_task_name *name)
 {
-    return g_strconcat(name->invocation.text, " rep=", name->repetition.text,
-                       " mg_version=", name->version, NULL);
+    return label(name, strcmp(name->version, MB_NO_VERSION) != 0);
+}
+
+char *mb_task_log_label(const mb_task_name *name)
+{
+    return label(name, true);
 }
 
 char *mb_version_dir(const char *base, const char *version)

@@ -29,8 +29,10 @@ mb_task_name mb_name_task(const mb_sweep *sweep, size_t task);
 bool mb_find_task(const mb_sweep *sweep, const char *version, const char *invocation,
                   const char *repetition, size_t *task);
 
-/* "invocation_003 rep=02 mg_version=v3.5.4". */
+/* "invocation_003 rep=02 mg_version=v3.5.4". The repetition may be left empty. Only main.log,
+ * which people search, spells out that there is no version. */
 char *mb_task_label(const mb_task_name *name);
+char *mb_task_log_label(const mb_task_name *name);
 
 /* `base`, with the version below it unless there is none. */
 char *mb_version_dir(const char *base, const char *version);

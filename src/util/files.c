@@ -222,6 +222,11 @@ bool mb_is_folder_name(const char *name)
     return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
 
+bool mb_is_yaml_name(const char *path)
+{
+    return g_str_has_suffix(path, ".yml") || g_str_has_suffix(path, ".yaml");
+}
+
 const char *mb_path_for_display(const char *path)
 {
     g_autofree char *here = mb_path_resolve(".");

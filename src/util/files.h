@@ -71,5 +71,7 @@ bool mb_path_stays_inside(const char *path);
 /* Whether `name` can be one folder's name: not empty, "." or "..", no slash, no control byte. */
 bool mb_is_folder_name(const char *name);
 
+bool mb_is_yaml_name(const char *path);
+
 /* For people: relative to the current folder if it lies below it. Borrowed from `path`. */
 const char *mb_path_for_display(const char *path);

@@ -51,6 +51,20 @@ def test_every_command_has_help_with_an_example(ws):
     for name in names:
         assert f"madbench {name}" in ws.madbench(name, "-h").stdout.split("Example:")[1]
     assert "did you mean 'retry'" in ws.madbench("retyr", status=2).stderr
+    assert ws.madbench("help", "run").stdout == ws.madbench("run", "--help").stdout
+
+
+def test_a_test_is_run_by_its_name_and_a_slip_is_named(ws):
+    ws.define().rename(ws.root / "tests/scaling.yaml")
+    assert ws.json("run", "scaling")["n_successful"] == 1
+    assert "did you mean 'scaling'" in ws.madbench("run", "scalng", status=2).stderr
+    assert "is a script; name a test" in ws.madbench("run", "scripts/s.sh", status=2).stderr
+
+
+def test_the_closing_report_shows_each_failing_point_once(ws):
+    ws.define("args: {n: [1, 2]}\nrepeat: 3", 'echo "bad $1" >&2; exit 1')
+    said = ws.madbench("run", "t", status=1).stdout
+    assert [line for line in said.splitlines() if "| bad" in line] == ["  | bad 1", "  | bad 2"]
 
 
 def on_terminal(ws, *words):

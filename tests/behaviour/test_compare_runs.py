@@ -145,6 +145,12 @@ def test_bad_usage_is_refused(ws, words, message):
     assert message in ws.json("compare", run, *words, status=2)["error"]
 
 
+def test_a_test_alone_has_its_latest_run_compared_with_the_one_before(ws):
+    for second, level in enumerate([1, 2, 8]):
+        of_samples(ws, [steady(level)], second)
+    assert ws.json("compare", "t", "--metric", "x")["rows"][0]["ratio"] == pytest.approx(4)
+
+
 def test_folders_of_the_python_tool_are_compared(ws, shared_data):
     results = shared_data / "python-workspace/results"
     rows = ws.json("compare", results / "flaky", "--by", "ncores", "--metric", "throughput")["rows"]

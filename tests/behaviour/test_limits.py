@@ -97,7 +97,7 @@ def test_foreign_cpu_shows_a_competitor_and_the_end_of_the_run_names_it(anywhere
     disturbed, brief = run.measurements()
     assert 0.2 < float(disturbed["foreign_cpu"]) <= 1
     assert brief["foreign_cpu"] == "" or float(brief["wall_s"]) >= 0.25
-    assert "Noise: invocation_001 rep=01 mg_version=none lost" in run.stderr
+    assert "Noise: invocation_001 rep=01 lost" in run.stderr
 
 
 def test_foreign_cpu_never_counts_the_repetitions_own_time(ws):
@@ -116,6 +116,6 @@ def test_wide_spreads_and_outliers_are_named(ws):
             $((n == 4 ? 5000 : 1000 + n)) >"$MADBENCH_OUTPUT_FILE"
         """)
     said = ws.run().stderr
-    assert "invocation_001 mg_version=none has a wide spread: wide" in said
-    assert "invocation_001 rep=04 mg_version=none is an outlier: spiked" in said
+    assert "invocation_001 has a wide spread: wide" in said
+    assert "invocation_001 rep=04 is an outlier: spiked" in said
     assert ": steady" not in said

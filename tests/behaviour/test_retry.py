@@ -131,7 +131,28 @@ def test_a_torn_last_row_is_redone_even_in_a_complete_try(ws):
 
 
 def test_a_folder_that_is_no_run_is_refused(ws, failed):
-    assert "results/TEST/HOST_TIMESTAMP" in ws.madbench("retry", "results/t", status=2).stderr
+    assert "results/TEST/HOST_TIMESTAMP" in ws.madbench("retry", "scripts", status=2).stderr
+
+
+@pytest.mark.parametrize("operand", ["t", "tests/t.yml", "results/t", "{run}/try_0",
+                                     "{run}/try_0/failed.yml"])
+def test_a_test_stands_for_its_latest_run_and_a_try_for_its_own(ws, operand):
+    ws.define(script='[ -e "$ROOT/mended" ]')
+    ws.run(status=1)
+    latest = ws.run(status=1)
+    ws.write("mended", "")
+    operand = operand.format(run=latest.dir)
+    assert ws.json("status", operand)["run_dir"] == str(latest.dir)
+    assert "warning" not in ws.madbench("retry", operand).stderr
+    assert [len(run.tries()) for run in ws.runs()] == [1, 2]
+
+
+def test_retrying_an_edited_test_says_that_the_edit_is_not_used(ws):
+    ws.define("args: {n: 1}", "false")
+    run = ws.run(status=1)
+    ws.define("args: {n: 2}")
+    assert "tests/t.yml has changed" in ws.madbench("retry", "t").stderr
+    assert run.column("n", 1) == ["1"]
 
 
 @pytest.fixture

@@ -4,4 +4,4 @@ set -eu
 seq "$2" >numbers.txt
 gzip "-$1" <numbers.txt >numbers.gz
 LC_ALL=C awk -v before="$(wc -c <numbers.txt)" -v after="$(wc -c <numbers.gz)" \
-    'BEGIN { printf "{\"ratio\": %.3f}\n", before / after }' >"$MADBENCH_OUTPUT_FILE"
+    'BEGIN { printf "{\"shrinkage\": %.3f}\n", before / after }' >"$MADBENCH_OUTPUT_FILE"

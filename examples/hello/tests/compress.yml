@@ -1,10 +1,10 @@
 name: compress
-description: How gzip trades time for size
 script: compress.sh
 args:
-  level: [1, 6, 9]
-  lines: 200_000
-outputs: [ratio]
-stats: [ratio]
+  level: [1, 3, 6, 9]
+  lines: 500_000
+outputs: [shrinkage]
+stats: [shrinkage]
+higher_is_better: [shrinkage]
 resources: {cores: 1}
-repeat: 3
+repeat: 5
