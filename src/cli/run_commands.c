@@ -168,9 +168,12 @@ static int cancel_command(const mb_options *options, mb_console *console, GError
 {
     g_auto(open_run) run = {0};
 
-    if (open_operand(&run, options->operand, TO_WRITE, console, error) &&
-        mb_cancel(&run.watch, error))
-        show(&run.watch, options, console);
+    if (!open_operand(&run, options->operand, TO_WRITE, console, error) ||
+        !mb_cancel(&run.watch, error))
+        return MB_BAD_INPUT;
+    show(&run.watch, options, console);
+    if (run.watch.state == MB_DONE)
+        mb_print_line(mb_console_stream(console), "Nothing was left to cancel.");
     return MB_ALL_WELL;
 }
 

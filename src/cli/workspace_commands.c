@@ -14,9 +14,10 @@ static int init_command(const mb_options *options, mb_console *console, GError *
     for (guint i = 0; created && i < created->len; i++)
         mb_print_line(stdout, "Created %s", (char *)created->pdata[i]);
     if (created)
-        mb_print_line(stdout,
-                      "The workspace is ready. Put a script in scripts/ and a test in tests/NAME.yml, "
-                      "then: madbench run NAME");
+        mb_print_line(
+            stdout,
+            "The workspace is ready. Put a script in scripts/ and a test in tests/NAME.yml, "
+            "then: madbench run NAME");
     return MB_ALL_WELL;
 }
 

@@ -142,8 +142,9 @@ char *mb_watch_reason(const mb_watch *watch)
     if (watch->silence)
         return g_strdup_printf("its job's state is unknown: %s", watch->silence->message);
     if (watch->state == MB_QUEUED)
-        return g_strdup_printf("reason: %s; expected start: %s",
-                               queue_reason ? queue_reason : "none yet", start ? start : "unknown");
+        return g_strconcat(queue_reason ? "reason: " : "waiting for the scheduler",
+                           queue_reason ? queue_reason : "", start ? "; expected start: " : NULL,
+                           start, NULL);
     if (watch->state == MB_RUNNING || !watch->try || mb_try_is_from_python(watch->try))
         return NULL;
     if (mb_get_text(watch->job, "state"))

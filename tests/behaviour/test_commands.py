@@ -147,7 +147,7 @@ def test_an_installed_tree_can_be_moved(ws, tmp_path):
     shutil.copytree(PROJECT / "examples/hello", ws.root, dirs_exist_ok=True)
     subprocess.run([ws.root / "link", "run", "tests/compress.yml", "--site", "laptop"],
                    cwd=ws.root, env=ws.env, check=True)
-    assert [row["n_successful"] for row in ws.runs("compress")[0].summary()] == ["3"] * 3
+    assert [row["n_successful"] for row in ws.runs("compress")[0].summary()] == ["5"] * 4
 
 
 @pytest.mark.slow

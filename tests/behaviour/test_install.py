@@ -35,7 +35,7 @@ def check_installation(ws, prefix, packages, python=sys.executable):
     ws.env["PYTHONPATH"] = str(packages)
     output_of(prefix / "bin/madbench", "run", "tests/compress.yml", "--site", "laptop",
               cwd=ws.root, env=ws.env)
-    assert [row["n_successful"] for row in ws.runs("compress")[0].summary()] == ["3"] * 3
+    assert [row["n_successful"] for row in ws.runs("compress")[0].summary()] == ["5"] * 4
     ws.define("args: {n: [1, 2]}")
     script = ("from madbench import MadBench, program;"
               "print(program.find_program(), MadBench().run('tests/t.yml').n_successful)")
