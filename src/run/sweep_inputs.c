@@ -9,8 +9,10 @@
 #include "util/digest.h"
 #include "util/files.h"
 
-/* A larger input, such as a gridpack, is known by its size and time instead of its bytes. */
-#define MAX_HASHED_BYTES (1 << 20)
+/* Hashing takes longer than copying, so a large file, and the rest of a large folder such as a
+ * gridpack, are known by size and time instead. */
+#define MAX_HASHED_FILE_BYTES (1 << 20)
+#define MAX_HASHED_BYTES (2 << 20)
 
 bool mb_sweep_find_inputs(mb_sweep_work *work, GError **error)
 {
@@ -83,18 +85,26 @@ bool mb_sweep_stage(mb_work *base, GError **error)
     return true;
 }
 
+typedef struct {
+    GChecksum *checksum;
+    off_t bytes_left;
+} hashing;
+
 static bool hash_file(const char *path, const char *relative, const struct stat *info,
-                      void *checksum, GError **error)
+                      void *context, GError **error)
 {
+    hashing *job = context;
+    bool is_read = info->st_size <= MIN(MAX_HASHED_FILE_BYTES, job->bytes_left);
+
     if (!S_ISREG(info->st_mode))
         return true;
+    job->bytes_left -= is_read ? info->st_size : 0;
 
     g_autofree char *identity =
-        info->st_size <= MAX_HASHED_BYTES
-            ? mb_file_sha256(path)
-            : g_strdup_printf("%lld %lld", (long long)info->st_size, (long long)info->st_mtime);
+        is_read ? mb_file_sha256(path)
+                : g_strdup_printf("%lld %lld", (long long)info->st_size, (long long)info->st_mtime);
     g_autofree char *line = g_strconcat("/", relative, "\n", identity, NULL);
-    g_checksum_update(checksum, (const guchar *)line, (gssize)strlen(line) + 1);
+    g_checksum_update(job->checksum, (const guchar *)line, (gssize)strlen(line) + 1);
     return true;
 }
 
@@ -106,7 +116,7 @@ static void add_hashes(const mb_sweep_work *work, size_t version, mb_value *reco
     if (mb_length(test->inputs) > 0) {
         g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
         g_autofree char *staged = mb_sweep_scratch(work, version, MB_STAGED_DIR);
-        mb_tree_walk(staged, hash_file, checksum, NULL);
+        mb_tree_walk(staged, hash_file, &(hashing){checksum, MAX_HASHED_BYTES}, NULL);
         mb_set(record, "inputs_sha256", mb_string(g_checksum_get_string(checksum)));
     }
 

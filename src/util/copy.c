@@ -61,7 +61,7 @@ static bool copy_file(const copying *job, const char *from, const char *to, cons
         return pass_over(job, from, errno);
 
     int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int failure = out < 0 ? errno : mb_copy_bytes(in, out);
+    int failure = out < 0 ? errno : mb_copy_bytes(in, out, info->st_size);
     if (out >= 0) {
         /* Some file systems keep neither, and the bytes are what matters. */
         fchmod(out, info->st_mode & 0777);

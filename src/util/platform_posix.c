@@ -13,7 +13,7 @@ char *mb_own_program(void)
     return path;
 }
 
-int mb_copy_bytes(int from_fd, int to_fd)
+int mb_copy_bytes(int from_fd, int to_fd, off_t size)
 {
     return mb_copy_bytes_portably(from_fd, to_fd);
 }

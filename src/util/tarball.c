@@ -43,9 +43,9 @@ static bool add_header(packing *pack, const struct stat *info)
     return archive_write_header(pack->archive, pack->entry) >= ARCHIVE_WARN;
 }
 
-static bool add_tree(packing *pack, int parent_fd, const char *name);
+static bool add_tree(packing *pack);
 
-static bool add_children(packing *pack, int fd)
+static bool add_children(packing *pack)
 {
     g_autoptr(GPtrArray) names = mb_dir_list(pack->source->str, NULL);
     size_t source_length = pack->source->len, member_length = pack->member->len;
@@ -54,7 +54,7 @@ static bool add_children(packing *pack, int fd)
     for (guint i = 0; added && names && i < names->len; i++) {
         g_string_append(g_string_append_c(pack->source, '/'), names->pdata[i]);
         g_string_append(g_string_append_c(pack->member, '/'), names->pdata[i]);
-        added = add_tree(pack, fd, names->pdata[i]);
+        added = add_tree(pack);
         g_string_truncate(pack->source, source_length);
         g_string_truncate(pack->member, member_length);
     }
@@ -62,22 +62,22 @@ static bool add_children(packing *pack, int fd)
 }
 
 /* What has vanished or cannot be read is left out: the loose files stay, and the rest is of use. */
-static bool add_tree(packing *pack, int parent_fd, const char *name)
+static bool add_tree(packing *pack)
 {
     struct stat info;
 
-    if (fstatat(parent_fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+    if (lstat(pack->source->str, &info) != 0)
         return true;
+    if (S_ISDIR(info.st_mode))
+        return add_header(pack, &info) && add_children(pack);
     if (S_ISLNK(info.st_mode) || (S_ISREG(info.st_mode) && info.st_size == 0))
         return add_header(pack, &info);
 
-    bool has_contents = S_ISREG(info.st_mode) || S_ISDIR(info.st_mode);
-    int fd = has_contents ? openat(parent_fd, name, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = S_ISREG(info.st_mode) ? open(pack->source->str, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return true;
 
-    bool added = add_header(pack, &info) &&
-                 (S_ISDIR(info.st_mode) ? add_children(pack, fd) : add_contents(pack, fd));
+    bool added = add_header(pack, &info) && add_contents(pack, fd);
     close(fd);
     return added;
 }
@@ -87,7 +87,7 @@ static bool add_trees(packing *pack, const char *const *sources, const char *con
     for (; *sources; sources++, names++) {
         g_string_assign(pack->source, *sources);
         g_string_assign(pack->member, *names);
-        if (!add_tree(pack, AT_FDCWD, *sources))
+        if (!add_tree(pack))
             return false;
     }
     return true;
