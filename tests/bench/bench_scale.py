@@ -98,10 +98,16 @@ def bench_large_files(ws):
         return command
 
     compare(ws, "Staging 1 GB", {"cp -a": afresh("cp", "-a", "logs-like", "copy"),
-                                 "madbench": afresh(MADBENCH, "run", "stage.yml")}, rounds=5)
+                                 "madbench": afresh(MADBENCH, "run", "stage.yml")}, rounds=9)
+    for n in range(25000):
+        ws.write(f"tree/{n // 400}/{n // 20}/{n}.f", text[:draw.randrange(85000)].encode())
+    ws.write("tree.yml", "{name: t, script: /bin/true, args: {}, inputs: [tree]}")
+    compare(ws, "Staging 1 GB in 25,000 files", {
+        "cp -a": afresh("cp", "-a", "tree", "copy"),
+        "madbench": afresh(MADBENCH, "run", "tree.yml")}, rounds=9)
     compare(ws, "Bundling 1 GB of logs", {"tar czf": ["tar", "czf", "a.tgz", "logs-like"],
-                                          "madbench": afresh(MADBENCH, "run", "bundle.yml")}, 1)
-    for name in ("stage.yml", "bundle.yml"):
+                                          "madbench": afresh(MADBENCH, "run", "bundle.yml")}, 3)
+    for name in ("stage.yml", "tree.yml", "bundle.yml"):
         peak_kb = ws.madbench("run", name, prefix=["/usr/bin/time", "-f%M"]).stderr.split()[-1]
         print(f"  peak memory for {name}: {int(peak_kb) / 1024:.1f} MB")
 

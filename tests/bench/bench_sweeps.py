@@ -44,13 +44,21 @@ def bench_floor(ws):
 
 
 def bench_parallel(ws):
-    run = define(ws, 100, 30)
-    ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
+    floor, run, script = build_floor(ws), define(ws, 100, 30), ws.root / "scripts/s.sh"
+
+    def parallel(output, *options):
+        return lambda n: ["env", f"MADBENCH_OUTPUT_FILE={output}", "parallel", "-j1",
+                          *(option.format(round=n) for option in options),
+                          script, ":::", *range(100), ":::", *range(30)]
+
     compare(ws, "The same beside GNU parallel", {
         "madbench": run,
-        "parallel -j1 --results": lambda n: ["parallel", "-j1", "--results", f"out_{n}",
-                                             "scripts/s.sh", ":::", *range(100), ":::", *range(30)],
-    }, rounds=1)
+        **({"floor.c": lambda n: [floor, f"floor_{n}", script, 100, 30]} if floor else {}),
+        "parallel --results, logs only": parallel("/dev/null", "--results=bare_{round}/"),
+        "parallel --results, the same work": parallel(
+            "out.json", "--results=full_{round}/", "--joblog=log_{round}",
+            "--workdir=work_{round}/{{#}}"),
+    }, rounds=5)
 
 
 def bench_growth(ws):
