@@ -52,7 +52,7 @@ def test_the_readme_shows_the_example_and_its_commands_work(ws, cluster):
     printed = subprocess.check_output(["bash", "-ec", script], cwd=ws.root, env=ws.env, text=True)
     assert shown[0].split() in [line.split() for line in printed.splitlines()]
     assert [run.record()["backend"] for run in ws.runs("compress")] == ["local", "slurm"]
-    assert len((ws.root / "compress.csv").read_text().splitlines()) == 1 + 18
+    assert len((ws.root / "compress.csv").read_text().splitlines()) == 1 + 40
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))
