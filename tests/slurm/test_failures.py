@@ -99,7 +99,8 @@ def test_a_script_that_beats_the_cancellation_to_the_worker_is_no_success(ws, cl
                            f"-p{step_daemon}"], stderr=subprocess.PIPE, text=True) as tracer:
         if "attached" not in (answer := tracer.stderr.readline()):
             pytest.skip(answer)
-        cluster.run("scancel", "--signal=TERM", step)
+        # On 24.11, scancel sends the signal and then complains that the step is gone.
+        cluster.run("scancel", "--signal=TERM", step, check=False)
         ws.madbench("wait", run)
         tracer.terminate()
     assert run.column("exit_code") == ["0"] * 2
