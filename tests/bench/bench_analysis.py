@@ -21,12 +21,14 @@ def bench_table(ws):
 
 def bench_million(ws):
     draw = random.Random(1)
-    run = store_run(ws, lambda **_: {"x": round(draw.gauss(1000, 10), 3),
-                                     "wall_s": draw.gauss(1, 0.01)},
-                    {"n": list(range(1000))}, versions=["v1", "v2"], repeat=500)
-    compare(ws, "A million rows with their measurements", {
-        "madbench export": [MADBENCH, "export", run],
-        "madbench export --format json": [MADBENCH, "export", run, "--format", "json"],
-        "madbench compare --by mg_version": [MADBENCH, "compare", run, "--by", "mg_version"],
-        "madbench plot": [MADBENCH, "plot", run],
-    }, rounds=3)
+    for points, repeat in ((1000, 500), (50000, 10)):
+        run = store_run(ws, lambda **_: {"x": round(draw.gauss(1000, 10), 3),
+                                         "wall_s": draw.gauss(1, 0.01)},
+                        {"n": list(range(points))}, versions=["v1", "v2"], repeat=repeat,
+                        name=f"t{points}")
+        compare(ws, f"A million rows with their measurements, over {2 * points:,} points", {
+            "madbench export": [MADBENCH, "export", run],
+            "madbench export --format json": [MADBENCH, "export", run, "--format", "json"],
+            "madbench compare --by mg_version": [MADBENCH, "compare", run, "--by", "mg_version"],
+            "madbench plot": [MADBENCH, "plot", run],
+        }, rounds=3)
