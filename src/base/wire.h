@@ -22,6 +22,10 @@ typedef struct {
 /* In a Slurm step, this line goes to stderr before each outcome. Slurm writes its notice of a
  * cancellation to the same pipe, so once the line has arrived, any such notice has too. */
 #define MB_FENCE "\x1e\n"
+/* Slurm relays a step's streams over TCP in small pieces, each held back until the one before is
+ * acknowledged, and an end with nothing to say takes 40 ms to do that. So whichever end of a packed
+ * step has heard something and waits for more says this, which the other passes over. */
+#define MB_NUDGE "\n"
 
 #define MB_MAX_FRAME_BYTES (8U << 20)
 

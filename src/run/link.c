@@ -34,6 +34,7 @@ mb_link *mb_link_start(const mb_backend *backend, const char *node, const mb_tas
     g_autoptr(GPtrArray) argv = mb_texts_new();
     g_auto(GStrv) with_task = environment_with(backend, task);
 
+    link->is_packed = backend->reports_steps && !backend->worker_per_task;
     link->to_worker = g_string_new(NULL);
     link->from_worker = g_string_new(NULL);
     link->diagnostics = g_string_new(NULL);
@@ -142,6 +143,10 @@ void mb_link_exchange(mb_link *link, const struct pollfd fds[MB_PROCESS_FDS])
         if (found)
             take_frame(link, &frame);
         g_string_erase(link->from_worker, 0, (gssize)used);
+    }
+    if ((fds[1].revents || fds[2].revents) && link->is_packed && !mb_link_has_answered(link)) {
+        g_string_append(link->to_worker, MB_NUDGE);
+        mb_process_write(link->process.in_fd, link->to_worker);
     }
 }
 

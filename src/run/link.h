@@ -9,7 +9,7 @@ typedef struct {
     mb_process process;
     GString *to_worker, *from_worker;
     GString *diagnostics; /* the end of its stderr */
-    bool greeted;
+    bool is_packed, greeted;
     char *step;
     bool has_outcome, has_fence; /* for the latest task */
     mb_outcome outcome;

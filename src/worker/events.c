@@ -2,14 +2,17 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/select.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 
 static volatile sig_atomic_t signalled, continued;
 static struct {
     int fd;
+    bool needs_nudges;
     mb_stop stop;
 } runner;
 
@@ -22,7 +25,7 @@ static void note_signal(int number)
 }
 
 /* Handled rather than ignored, because exec resets handlers but passes ignoring on. */
-void mb_events_init(int runner_fd)
+void mb_events_init(int runner_fd, bool needs_nudges)
 {
     static const int handled[] = {SIGCHLD, SIGCONT, SIGTERM, SIGINT,  SIGHUP,
                                   SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ};
@@ -36,6 +39,7 @@ void mb_events_init(int runner_fd)
     }
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     runner.fd = runner_fd;
+    runner.needs_nudges = needs_nudges;
 }
 
 mb_stop mb_events_stop(void)
@@ -62,11 +66,21 @@ static bool await_runner(uint64_t deadline_ns)
 
 void mb_events_wait(uint64_t deadline_ns)
 {
-    char frame[64];
+    char heard[64] = "";
 
+    if (!await_runner(deadline_ns))
+        return;
     /* While a task runs, the only frame that the runner sends is a stop. */
-    if (await_runner(deadline_ns))
-        runner.stop = read(runner.fd, frame, sizeof frame) > 0 ? MB_STOP_GENTLY : MB_STOP_NOW;
+    if (read(runner.fd, heard, sizeof heard - 1) <= 0)
+        runner.stop = MB_STOP_NOW;
+    else if (heard[strspn(heard, MB_NUDGE)])
+        runner.stop = MB_STOP_GENTLY;
+}
+
+static void nudge_unless_more_has_come(void)
+{
+    if (runner.needs_nudges && !await_runner(0))
+        mb_write_all(STDOUT_FILENO, MB_NUDGE, strlen(MB_NUDGE));
 }
 
 bool mb_events_read(void *bytes, size_t size)
@@ -76,8 +90,22 @@ bool mb_events_read(void *bytes, size_t size)
         if (n == 0 || (n < 0 && errno != EINTR))
             return false;
         done += n > 0 ? (size_t)n : 0;
+        if (done < size)
+            nudge_unless_more_has_come();
     }
     return true;
+}
+
+bool mb_events_read_header(mb_frame_header *header)
+{
+    char *bytes = (char *)header;
+
+    while (mb_events_read(bytes, 1)) {
+        if (*bytes != *MB_NUDGE)
+            return mb_events_read(bytes + 1, sizeof *header - 1);
+        nudge_unless_more_has_come();
+    }
+    return false;
 }
 
 /* Slurm ends a job with CONT to every process and then TERM to each in turn. A script that got

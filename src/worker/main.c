@@ -123,7 +123,7 @@ static bool serve_from_stdin(reply *out)
 {
     mb_frame_header header, expected = mb_frame_header_for(MB_FRAME_TASK, 0);
 
-    if (!mb_events_read(&header, sizeof header) || header.size > MB_MAX_FRAME_BYTES ||
+    if (!mb_events_read_header(&header) || header.size > MB_MAX_FRAME_BYTES ||
         memcmp(&header, &expected, offsetof(mb_frame_header, size)) != 0)
         return false;
 
@@ -137,12 +137,10 @@ static bool serve_from_stdin(reply *out)
 
 static bool say_hello(reply *out)
 {
-    const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
     char id[64] = "";
 
-    out->in_slurm_step = job && step;
     if (out->in_slurm_step)
-        snprintf(id, sizeof id, "%s.%s", job, step);
+        snprintf(id, sizeof id, "%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"));
     begin_frame(out, MB_FRAME_HELLO, id, strlen(id), 0);
     return end_frame(out);
 }
@@ -162,11 +160,13 @@ int main(int argc, char **argv)
         perror("madbench worker");
         return 2;
     }
-    mb_events_init(runner_fd);
+
+    static reply out = {.fd = STDOUT_FILENO};
+    out.in_slurm_step = getenv("SLURM_JOB_ID") && getenv("SLURM_STEP_ID");
+    mb_events_init(runner_fd, out.in_slurm_step);
     mb_family_adopt_orphans();
     mb_family_take_name("mb-worker");
 
-    static reply out = {.fd = STDOUT_FILENO};
     bool serving = say_hello(&out);
     const char *given = once ? getenv(MB_TASK_VARIABLE) : NULL;
     if (serving && given)

@@ -76,12 +76,20 @@ def bench_steps(ws):
         ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
         run = define(ws, 100, 10) + ws.options
         ws.write("scripts/s.sh", f"#!/bin/sh\n{TRIVIAL}", 0o755)
+        # Slurm relays a step's streams in pieces of 1 kB.
+        ws.write("scripts/wordy.sh", '#!/bin/sh\necho "{\\"x\\": $1, \\"y\\": \\"$2\\"}" '
+                                     '>"$MADBENCH_OUTPUT_FILE"\n', 0o755)
+        ws.write("tests/wordy.yml", f"""
+            {{name: wordy, script: wordy.sh, args: {{n: {list(range(100))}, text: {"x" * 3000}}},
+              outputs: [x, y], stats: [x], repeat: 10}}""")
         compare(ws, "1,000 repetitions of a trivial sh script inside one allocation", {
             "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
                              "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
             "madbench --launch step": run + ["--launch", "step"],
             "madbench --launch packed": run + ["--launch", "packed"],
-        }, rounds=2)
+            "the same with 3 kB in and out": [MADBENCH, "run", "wordy", *ws.options,
+                                              "--launch", "packed"],
+        }, rounds=5)
 
 
 def bench_accuracy(ws):

@@ -23,6 +23,16 @@ def test_every_slot_of_every_node_is_kept_full_and_no_more(ws, cluster, launch):
         ("n1", True), ("n2", True)]
 
 
+@pytest.mark.parametrize("launch", ["step", "packed"])
+def test_arguments_and_outputs_that_slurm_relays_in_many_pieces_arrive_whole(ws, cluster, launch):
+    texts = ["".join(f"w{n}" for n in range(count)) for count in (1, 300, 5000)]
+    ws.define(f"args: {{text: {texts}}}\noutputs: [echo]\nrepeat: 4",
+              r"""printf '\n\n{"echo":\n"%s"}\n\n' "$1" >"$MADBENCH_OUTPUT_FILE" """)
+    run = ws.run("--launch", launch)
+    assert sorted(run.column("echo")) == sorted(texts * 4)
+    assert "lost" not in run.stderr
+
+
 @pytest.mark.cluster(extra="MaxStepCount=20")
 def test_a_sweep_beyond_the_step_limit_is_packed_with_a_notice(ws, cluster):
     ws.define("args: {}\nrepeat: 30")
