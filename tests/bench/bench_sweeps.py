@@ -70,26 +70,30 @@ def bench_growth(ws):
 
 
 def bench_steps(ws):
+    echo = ws.write("scripts/echo.sh", '#!/bin/sh\necho "{\\"x\\": \\"$2\\"}" '
+                                       '>"$MADBENCH_OUTPUT_FILE"\n', 0o755)
+
+    def sweep(name, program, text, launch):
+        outputs = "[x]" if program == echo else "[]"
+        ws.write(f"tests/{name}.yml", f"""
+            {{name: {name}, script: {program}, args: {{n: {list(range(100))}, text: {text}}},
+              outputs: {outputs}, stats: [], repeat: 10}}""")
+        return [MADBENCH, "run", name, *ws.options, "--launch", launch]
+
     with Cluster(nodes=1) as cluster:
         ws.use(cluster)
         ws.env["SLURM_JOB_ID"] = cluster.allocate("--exclusive", "--mem=0")
         ws.env["MADBENCH_OUTPUT_FILE"] = "/dev/null"
-        run = define(ws, 100, 10) + ws.options
-        ws.write("scripts/s.sh", f"#!/bin/sh\n{TRIVIAL}", 0o755)
-        # Slurm relays a step's streams in pieces of 1 kB.
-        ws.write("scripts/wordy.sh", '#!/bin/sh\necho "{\\"x\\": $1, \\"y\\": \\"$2\\"}" '
-                                     '>"$MADBENCH_OUTPUT_FILE"\n', 0o755)
-        ws.write("tests/wordy.yml", f"""
-            {{name: wordy, script: wordy.sh, args: {{n: {list(range(100))}, text: {"x" * 3000}}},
-              outputs: [x, y], stats: [x], repeat: 10}}""")
-        compare(ws, "1,000 repetitions of a trivial sh script inside one allocation", {
-            "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
-                             "srun -N1 -n1 --overlap scripts/s.sh $n; done"],
-            "madbench --launch step": run + ["--launch", "step"],
-            "madbench --launch packed": run + ["--launch", "packed"],
-            "the same with 3 kB in and out": [MADBENCH, "run", "wordy", *ws.options,
-                                              "--launch", "packed"],
-        }, rounds=5)
+        for name, program in (("true", "/bin/true"), ("sh", echo)):
+            compare(ws, f"1,000 repetitions of {name} inside one allocation", {
+                "loop of srun": ["bash", "-ec", "for n in {1..1000}; do "
+                                 f"srun -N1 -n1 --overlap {program} $n a; done"],
+                "madbench --launch step": sweep(f"{name}_step", program, "a", "step"),
+                "madbench --launch packed": sweep(f"{name}_packed", program, "a", "packed"),
+                # Slurm relays a step's streams in pieces of 1 kB.
+                "the same with an argument of 3 kB": sweep(f"{name}_long", program, "a" * 3000,
+                                                           "packed"),
+            }, rounds=3)
 
 
 def bench_accuracy(ws):
