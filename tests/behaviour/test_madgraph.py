@@ -1,10 +1,9 @@
 """Process generation: with a stand-in that can fail in each way, and with MadGraph itself."""
 import hashlib
-import os
-import shutil
 
 import pytest
 
+from real_madgraph import with_madgraph
 from workspace import PROJECT, Run, Workspace
 
 STAND_IN = """
@@ -66,18 +65,6 @@ def test_a_missing_madgraph_or_card_gives_minus_three_for_that_version_alone(ws)
     card.unlink()
     run = ws.run(status=1)
     assert run.column("exit_code") == ["-3"] * 3 and "card.dat does not exist" in run.stderr
-
-
-def with_madgraph(ws, source=None):
-    installation = os.environ.get("MADBENCH_TEST_MADGRAPH")
-    if not installation:
-        pytest.skip("MADBENCH_TEST_MADGRAPH does not name an installation of MadGraph 3.5.7")
-    if source:
-        shutil.copytree(source, ws.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        for path in ws.root.rglob("*"):
-            path.chmod(0o755)
-    (ws.root / "MadGraph").mkdir()
-    (ws.root / "MadGraph/v3.5.7").symlink_to(installation)
 
 
 @pytest.mark.slow

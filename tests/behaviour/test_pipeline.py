@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pipelines import (PipelineRun, copy_workspace, define, run_pipeline, take_started,
-                       without_times)
+from pipelines import PipelineRun, define, run_pipeline, take_started, without_times
 from workspace import CPUS, read_yaml
 
 PRINTS_ARGUMENTS = r'printf "%s\n" "$@"'
@@ -18,7 +17,7 @@ PRINTS_ARGUMENTS = r'printf "%s\n" "$@"'
 def test_the_python_tools_pipeline_gives_its_tables_and_mends(ws, shared_data, request, backend):
     if backend == "slurm":
         request.getfixturevalue("cluster")
-    copy_workspace(ws, shared_data / "python-workspace")
+    ws.copy_from(shared_data / "python-workspace")
     stored = PipelineRun(ws, next(ws.root.glob("results/pipeline/*")))
     state = ws.json("run", "tests/pipeline.yml", *ws.options, status=1)
     run = PipelineRun(ws, state["run_dir"])

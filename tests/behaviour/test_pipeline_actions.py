@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pipelines import PipelineRun, copy_workspace, define, run_pipeline
+from pipelines import PipelineRun, define, run_pipeline
+from real_madgraph import with_madgraph
 from workspace import PROJECT
 
 GENERATES = """
@@ -47,11 +48,7 @@ def use_stand_in(ws):
 
 @pytest.fixture
 def madgraph(ws):
-    if not os.environ.get("MADBENCH_TEST_MADGRAPH"):
-        pytest.skip("MADBENCH_TEST_MADGRAPH does not name an installation of MadGraph 3.5.7")
-    copy_workspace(ws, PROJECT / "examples/madgraph")
-    (ws.root / "MadGraph").mkdir()
-    (ws.root / "MadGraph/v3.5.7").symlink_to(os.environ["MADBENCH_TEST_MADGRAPH"])
+    with_madgraph(ws, PROJECT / "examples/madgraph")
 
 
 def test_cards_are_written_and_madgraph_runs_in_the_process_workspace(anywhere):

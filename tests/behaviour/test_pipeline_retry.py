@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from cluster import wait_until
-from pipelines import (PipelineRun, copy_workspace, define, only_run, run_pipeline, take_started,
-                       write_script)
+from pipelines import PipelineRun, define, only_run, run_pipeline, take_started, write_script
 
 CHAIN = """
     matrix: {n: [1, 2]}
@@ -154,7 +153,7 @@ def test_a_torn_line_and_its_measurement_are_cut_off(ws):
 
 
 def test_a_python_run_is_read_and_with_force_completed(ws, shared_data):
-    copy_workspace(ws, shared_data / "python-workspace")
+    ws.copy_from(shared_data / "python-workspace")
     run = PipelineRun(ws, next(ws.root.glob("results/pipeline/*")))
     before = {path: path.read_bytes() for path in run.folder(0).iterdir()}
     hardware, measured = run.report()["hardware"], run.table("results_measure")[0]

@@ -157,10 +157,7 @@ def test_retrying_an_edited_test_says_that_the_edit_is_not_used(ws):
 
 @pytest.fixture
 def python_run(ws, shared_data):
-    shutil.copytree(shared_data / "python-workspace", ws.root, dirs_exist_ok=True,
-                    copy_function=shutil.copyfile)
-    for path in ws.root.rglob("*"):
-        path.chmod(0o755)
+    ws.copy_from(shared_data / "python-workspace")
     return Run(ws, next(ws.root.glob("results/flaky/*")))
 
 

@@ -1,6 +1,5 @@
 """Defines pipelines in a Workspace, and reads their runs."""
 import json
-import shutil
 import textwrap
 
 from workspace import Run, read_csv, read_yaml
@@ -66,12 +65,6 @@ def take_started(ws):
     steps = path.read_text().split() if path.exists() else []
     path.unlink(missing_ok=True)
     return steps
-
-
-def copy_workspace(ws, source):
-    shutil.copytree(source, ws.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    for path in [ws.root, *ws.root.rglob("*")]:
-        path.chmod(0o755)
 
 
 def without_times(rows):

@@ -2,6 +2,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import textwrap
 from pathlib import Path
@@ -100,6 +101,12 @@ class Workspace:
         path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
         path.chmod(mode)
         return path
+
+    def copy_from(self, source):
+        """Public data may be read-only, so the copy is made writable and executable."""
+        shutil.copytree(source, self.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        for path in [self.root, *self.root.rglob("*")]:
+            path.chmod(0o755)
 
     def program(self, name, body):
         return self.write(name, "#!/bin/bash\n" + textwrap.dedent(body), 0o755)
