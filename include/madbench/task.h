@@ -6,13 +6,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* All strings are borrowed. Paths are absolute, and missing parent folders are created. */
+/* Where a task works and logs. Missing parent folders are created. */
 typedef struct {
-    const char *const *argv; /* argv[0] is the program's path; NULL-terminated */
-    const char *const *env;  /* "NAME=value" sets and "NAME" unsets; NULL-terminated */
     const char *work_dir;
     const char *stdout_path;
     const char *stderr_path;
+} mb_places;
+
+/* All strings are borrowed, and paths are absolute. */
+typedef struct {
+    const char *const *argv; /* argv[0] is the program's path; NULL-terminated */
+    const char *const *env;  /* "NAME=value" sets and "NAME" unsets; NULL-terminated */
+    mb_places places;
+    mb_places next_places;   /* a guess at those of this worker's next task, or all NULL */
     const char *output_path; /* returned in the outcome; NULL to read nothing */
     const char *cpus;        /* a list such as "0-3,8"; NULL leaves the task unbound */
     const char *numa;        /* likewise, for memory */

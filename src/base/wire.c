@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The digit changes with the layout, so a worker of another release is noticed, not misread. */
-#define MAGIC "\x1eMBNCH1"
+#define MAGIC "\x1eMBNCH2"
 
 typedef struct {
     uint64_t timeout_ns;
@@ -15,8 +15,15 @@ typedef struct {
 } task_numbers;
 
 static const size_t string_fields[] = {
-    offsetof(mb_task, work_dir),    offsetof(mb_task, stdout_path), offsetof(mb_task, stderr_path),
-    offsetof(mb_task, output_path), offsetof(mb_task, cpus),        offsetof(mb_task, numa),
+    offsetof(mb_task, places.work_dir),
+    offsetof(mb_task, places.stdout_path),
+    offsetof(mb_task, places.stderr_path),
+    offsetof(mb_task, next_places.work_dir),
+    offsetof(mb_task, next_places.stdout_path),
+    offsetof(mb_task, next_places.stderr_path),
+    offsetof(mb_task, output_path),
+    offsetof(mb_task, cpus),
+    offsetof(mb_task, numa),
     offsetof(mb_task, cgroup),
 };
 #define N_STRING_FIELDS (sizeof string_fields / sizeof *string_fields)

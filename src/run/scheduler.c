@@ -62,10 +62,27 @@ static mb_order describe(const mb_scheduler *scheduler, const mb_assignment *ass
     return order;
 }
 
+/* Only a lone, long-lived worker is sure to be given the next task. */
+static mb_order foresee(const mb_scheduler *scheduler, const mb_assignment *current)
+{
+    const mb_stage *stage = scheduler->stage;
+    mb_order order = {0};
+
+    if (stage->foresee && scheduler->next_task < stage->n_tasks && scheduler->seats->n_seats == 1 &&
+        !scheduler->fleet->backend->worker_per_task && !current->warmups_left)
+        stage->foresee(stage->context, scheduler->next_task, &order);
+    return order;
+}
+
+static mb_places places_of(const mb_order *order)
+{
+    return (mb_places){order->work_dir, order->stdout_path, order->stderr_path};
+}
+
 static void clear_order(mb_order *order)
 {
-    g_ptr_array_unref(order->argv);
-    g_ptr_array_unref(order->env);
+    g_clear_pointer(&order->argv, g_ptr_array_unref);
+    g_clear_pointer(&order->env, g_ptr_array_unref);
     g_free(order->work_dir);
     g_free(order->stdout_path);
     g_free(order->stderr_path);
@@ -78,16 +95,16 @@ static bool launch(mb_scheduler *scheduler, mb_seat *seat, GError **error)
     const mb_demand *demand = &seat->assignment->ticket.demand;
     const mb_slot *slot = seat->slot;
     g_auto(mb_order) order = describe(scheduler, seat->assignment);
+    g_auto(mb_order) next = foresee(scheduler, seat->assignment);
 
     for (guint i = 0; i < slot->env->len; i++)
         g_ptr_array_add(order.env, g_strdup(slot->env->pdata[i]));
     seat->started_s = time(NULL);
     mb_task task = {.argv = mb_texts_vector(order.argv),
                     .env = mb_texts_vector(order.env),
-                    .work_dir = order.work_dir,
+                    .places = places_of(&order),
+                    .next_places = places_of(&next),
                     .fresh_work_dir = order.fresh_work_dir,
-                    .stdout_path = order.stdout_path,
-                    .stderr_path = order.stderr_path,
                     .output_path = order.output_path,
                     .cpus = slot->bound ? slot->cpus : NULL,
                     .numa = slot->bound ? slot->numa : NULL,

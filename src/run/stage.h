@@ -29,6 +29,10 @@ typedef struct {
     /* Called before each start. `warmup` counts from 1, and is 0 for the real run. */
     void (*describe)(void *context, size_t task, unsigned warmup, mb_order *order);
 
+    /* Optional. Fills in the work folder and logs of a task that is yet to be admitted, if it will
+     * run and they are its own, so that its worker can make them while the runner is busy. */
+    void (*foresee)(void *context, size_t task, mb_order *order);
+
     /* Called once for each task whose real run began. `output` is what the output file held. */
     bool (*record)(void *context, size_t task, const mb_measurement *measurement,
                    const GString *output, GError **error);

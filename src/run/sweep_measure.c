@@ -54,6 +54,28 @@ static const version_setting *setting_for(const measuring *job, size_t task)
                           mb_sweep_decode(job->work->sweep, task).version);
 }
 
+static void locate(const measuring *job, size_t task, const mb_task_name *name, mb_order *order)
+{
+    g_autofree char *logs = mb_repetition_dir(job->try->logs_dir, name);
+
+    order->work_dir = mb_repetition_work_dir(setting_for(job, task)->scratch, name);
+    order->stdout_path = g_strconcat(logs, "/" MB_STDOUT_LOG, NULL);
+    order->stderr_path = g_strconcat(logs, "/" MB_STDERR_LOG, NULL);
+}
+
+static void foresee(void *context, size_t task, mb_order *order)
+{
+    const measuring *job = context;
+    const mb_sweep_work *work = job->work;
+
+    if (!mb_backlog_has(work->backlog, task) ||
+        work->versions[mb_sweep_decode(work->sweep, task).version].blocked)
+        return;
+
+    mb_task_name name = mb_name_task(work->sweep, task);
+    locate(job, task, &name, order);
+}
+
 static void describe(void *context, size_t task, unsigned warmup, mb_order *order)
 {
     measuring *job = context;
@@ -61,12 +83,9 @@ static void describe(void *context, size_t task, unsigned warmup, mb_order *orde
     const version_setting *setting = setting_for(job, task);
     mb_task_name name = mb_name_task(work->sweep, task);
     g_autoptr(mb_value) args = mb_backlog_args(work->backlog, task);
-    g_autofree char *logs = mb_repetition_dir(job->try->logs_dir, &name);
 
-    order->work_dir = mb_repetition_work_dir(setting->scratch, &name);
+    locate(job, task, &name, order);
     order->fresh_work_dir = true;
-    order->stdout_path = g_strconcat(logs, "/" MB_STDOUT_LOG, NULL);
-    order->stderr_path = g_strconcat(logs, "/" MB_STDERR_LOG, NULL);
     if (mb_length(work->sweep->test->outputs) > 0)
         order->output_path = g_strconcat(order->work_dir, "/" MB_OUTPUT_JSON, NULL);
 
@@ -204,6 +223,7 @@ bool mb_sweep_measure(mb_sweep_work *work, const mb_try *try, mb_scheduler *sche
                       .n_points = work->sweep->n_cells,
                       .admit = admit,
                       .describe = describe,
+                      .foresee = foresee,
                       .record = record,
                       .refresh = refresh};
 

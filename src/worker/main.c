@@ -12,6 +12,7 @@
 #include "base/io.h"
 #include "base/wire.h"
 #include "worker/events.h"
+#include "worker/places.h"
 #include "worker/supervise.h"
 
 /* Gathers a frame so that a usual one goes out in a single write. */
@@ -103,6 +104,8 @@ static bool serve_payload(char *payload, size_t size, reply *out)
     void *words = payload ? mb_task_decode(payload, size, &task) : NULL;
     bool served = words && run_and_reply(&task, out);
 
+    if (served && task.next_places.work_dir && mb_events_stop() == MB_CARRY_ON)
+        mb_places_anticipate(&task.next_places);
     free(words);
     free(payload);
     return served;
@@ -173,5 +176,6 @@ int main(int argc, char **argv)
         return !serve_from_environment(given, &out);
     while (serving)
         serving = serve_from_stdin(&out) && !once && mb_events_stop() == MB_CARRY_ON;
+    mb_places_withdraw();
     return 0;
 }

@@ -1,7 +1,6 @@
 #include "worker/spawn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,27 +8,8 @@
 #include <unistd.h>
 
 #include "base/family.h"
-#include "base/io.h"
 
 extern char **environ; // NOLINT(readability-redundant-declaration): not in macOS's headers
-
-static int make_work_dir(const mb_task *task)
-{
-    int failure = mb_mkdir_new(task->work_dir);
-
-    if (failure != EEXIST)
-        return failure;
-    if (!task->fresh_work_dir)
-        return 0;
-    failure = mb_remove_tree(task->work_dir);
-    return failure ? failure : mb_mkdir_new(task->work_dir);
-}
-
-static int create_log(const char *path, int *fd)
-{
-    *fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return *fd < 0 ? errno : 0;
-}
 
 static bool is_overridden(const char *variable, const char *const *changes)
 {
@@ -68,21 +48,8 @@ static char **merge_environment(const char *const *changes)
 
 int mb_spawn_prepare(mb_spawn *spawn, const mb_task *task, mb_setup_fault *fault)
 {
-    *spawn = (mb_spawn){.stdout_fd = -1, .stderr_fd = -1, .envp = merge_environment(task->env)};
-
-    int failure = make_work_dir(task);
-    if (failure) {
-        *fault = MB_SETUP_WORK_DIR;
-        return failure;
-    }
-    failure = mb_mkdir_parent(task->stdout_path);
-    if (!failure)
-        failure = create_log(task->stdout_path, &spawn->stdout_fd);
-    if (!failure)
-        failure = create_log(task->stderr_path, &spawn->stderr_fd);
-    if (failure)
-        *fault = MB_SETUP_LOGS;
-    return failure;
+    spawn->envp = merge_environment(task->env);
+    return mb_places_open(&task->places, task->fresh_work_dir, &spawn->logs, fault);
 }
 
 /* Runs in the parent's memory, between vfork and exec: system calls only. */
@@ -96,9 +63,10 @@ static _Noreturn void become_task(const mb_spawn *spawn, const mb_task *task, in
     mb_family_die_with_parent();
     if (cgroup_fd >= 0 && write(cgroup_fd, "0", 1) != 1)
         outcome->setup_fault = MB_SETUP_CGROUP;
-    else if (dup2(spawn->stdout_fd, STDOUT_FILENO) < 0 || dup2(spawn->stderr_fd, STDERR_FILENO) < 0)
+    else if (dup2(spawn->logs.stdout_fd, STDOUT_FILENO) < 0 ||
+             dup2(spawn->logs.stderr_fd, STDERR_FILENO) < 0)
         outcome->setup_fault = MB_SETUP_LOGS;
-    else if (chdir(task->work_dir) != 0)
+    else if (chdir(task->places.work_dir) != 0)
         outcome->setup_fault = MB_SETUP_WORK_DIR;
     else if (sigprocmask(SIG_SETMASK, &none, NULL) == 0)
         execve(task->argv[0], (char *const *)task->argv, spawn->envp);
@@ -116,16 +84,13 @@ pid_t mb_spawn_start(const mb_spawn *spawn, const mb_task *task, int cgroup_fd, 
     if (leader < 0)
         outcome->start_errno = errno;
     if (outcome->start_errno)
-        dprintf(spawn->stderr_fd, "madbench: cannot execute %s: %s\n", task->argv[0],
+        dprintf(spawn->logs.stderr_fd, "madbench: cannot execute %s: %s\n", task->argv[0],
                 strerror(outcome->start_errno));
     return leader;
 }
 
 void mb_spawn_release(mb_spawn *spawn)
 {
-    if (spawn->stdout_fd >= 0)
-        close(spawn->stdout_fd);
-    if (spawn->stderr_fd >= 0)
-        close(spawn->stderr_fd);
+    mb_logs_close(&spawn->logs);
     free(spawn->envp);
 }

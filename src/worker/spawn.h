@@ -1,12 +1,12 @@
-/* Starts a task's program: its folders, log files, environment and process group. */
+/* Starts a task's program: its streams, environment and process group. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "madbench/task.h"
+#include "worker/places.h"
 
 typedef struct {
-    int stdout_fd, stderr_fd;
+    mb_logs logs;
     char **envp;
 } mb_spawn;
 

@@ -124,3 +124,29 @@ def test_a_script_that_vanishes_midway_gets_127(ws):
     run = ws.run(status=1)
     assert run.column("exit_code") == ["0", "127"]
     assert "cannot execute" in (run.logs / "try_0/invocation_002/01/stderr.log").read_text()
+
+
+def stop_after_the_first(ws):
+    """The first artifact cannot be kept, so the run stops between two repetitions."""
+    ws.define("args: {n: [1, 2]}\nartifacts: [made]", """
+        touch made
+        ls ../.. "$ROOT"/logs/t/*/try_0 >"$ROOT/seen"
+        touch "$(echo "$ROOT"/results/t/*)/invocation_001"
+        """)
+
+
+def test_a_repetition_that_never_began_leaves_no_folder(anywhere):
+    stop_after_the_first(anywhere)
+    anywhere.madbench("run", "t", *anywhere.options, status=2)
+    assert "invocation_001" in anywhere.await_file("seen")
+    assert "invocation_002" not in anywhere.await_file("seen")
+    assert len(list(anywhere.root.glob("scratch/**/invocation_001/01/made"))) == 1
+    assert not list(anywhere.root.rglob("invocation_002"))
+
+
+def test_a_retry_leaves_the_work_of_a_failure_alone_until_its_turn(ws):
+    ws.define("args: {n: [1, 2]}\nartifacts: [made]", "touch evidence; exit 1")
+    run = ws.run(status=1)
+    stop_after_the_first(ws)
+    ws.madbench("retry", run, status=2)
+    assert [path.parts[-3] for path in ws.root.glob("scratch/**/evidence")] == ["invocation_002"]
