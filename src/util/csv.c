@@ -107,30 +107,39 @@ static bool read_row(mb_csv_reader *reader)
     return true;
 }
 
-/* Unquotes in place. */
-static void split_row(mb_csv_reader *reader)
+/* Works in place. Returns the comma after the cell, or NULL if it is the last. */
+static char *unquote_cell(char *from)
 {
-    char *from = reader->row->str;
-    bool in_quotes = false;
-
-    if (reader->row_line == 1 && g_str_has_prefix(from, "\xEF\xBB\xBF"))
-        from += 3;
-
     char *to = from;
-    g_ptr_array_set_size(reader->cells, 0);
-    g_ptr_array_add(reader->cells, to);
-    for (; *from; from++) {
+
+    for (bool in_quotes = false; *from && (in_quotes || *from != ','); from++) {
         if (*from == '"' && !(in_quotes && from[1] == '"')) {
             in_quotes = !in_quotes;
-        } else if (*from == ',' && !in_quotes) {
-            *to++ = '\0';
-            g_ptr_array_add(reader->cells, to);
         } else {
             *to++ = *from;
             from += *from == '"';
         }
     }
+
+    char *comma = *from ? from : NULL;
     *to = '\0';
+    return comma;
+}
+
+static void split_row(mb_csv_reader *reader)
+{
+    char *cell = reader->row->str;
+    bool has_quotes = strchr(cell, '"');
+
+    if (reader->row_line == 1 && g_str_has_prefix(cell, "\xEF\xBB\xBF"))
+        cell += 3;
+    g_ptr_array_set_size(reader->cells, 0);
+    while (cell) {
+        g_ptr_array_add(reader->cells, cell);
+        cell = has_quotes ? unquote_cell(cell) : strchr(cell, ',');
+        if (cell)
+            *cell++ = '\0';
+    }
 }
 
 bool mb_csv_next(mb_csv_reader *reader)

@@ -89,27 +89,25 @@ bool mb_parse_count(const char *text, uint64_t *count)
     return true;
 }
 
-static mb_short_text format_with(char conversion, int precision, double number)
+static mb_short_text format_with(const char *format, double number)
 {
     mb_short_text out;
-    char format[16];
 
-    g_snprintf(format, sizeof format, "%%.%d%c", precision, conversion);
     g_ascii_formatd(out.text, sizeof out.text, format, number);
     return out;
 }
 
 mb_short_text mb_format_real(double number)
 {
-    mb_short_text out = format_with('g', 15, number);
+    mb_short_text out = format_with("%.15g", number);
 
     for (int digits = 16; digits <= 17 && g_ascii_strtod(out.text, NULL) != number; digits++)
-        out = format_with('g', digits, number);
+        out = format_with(digits == 16 ? "%.16g" : "%.17g", number);
     /* %g changes to an exponent at 10 to the precision; Python always does at 1e16. */
     if (fabs(number) >= 1e15 && fabs(number) < 1e16 && strchr(out.text, 'e'))
-        out = format_with('f', 0, number);
+        out = format_with("%.0f", number);
     else if (fabs(number) >= 1e16 && isfinite(number) && !strchr(out.text, 'e'))
-        out = format_with('e', 16, number);
+        out = format_with("%.16e", number);
     if (!strpbrk(out.text, ".en"))
         g_strlcat(out.text, ".0", sizeof out.text);
     return out;
@@ -156,7 +154,7 @@ mb_short_text mb_format_rounded(double number)
 {
     bool whole = fabs(number) >= 1000 && fabs(number) < 1e9;
 
-    return whole ? format_with('f', 0, number) : format_with('g', 4, number);
+    return format_with(whole ? "%.0f" : "%.4g", number);
 }
 
 mb_short_text mb_format_duration(uint64_t ns)

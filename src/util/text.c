@@ -90,13 +90,17 @@ char *mb_shell_word(const char *word)
 
 void mb_append_printable(GString *out, const char *text)
 {
-    for (; *text; text++) {
+    for (;; text++) {
+        const char *start = text;
+        while (!g_ascii_iscntrl(*text))
+            text++;
+        g_string_append_len(out, start, text - start);
+        if (!*text)
+            return;
         if (*text == '\n' || *text == '\t')
             g_string_append(out, *text == '\n' ? "\\n" : "\\t");
-        else if (g_ascii_iscntrl(*text))
-            g_string_append_printf(out, "\\x%02x", (unsigned)*text);
         else
-            g_string_append_c(out, *text);
+            g_string_append_printf(out, "\\x%02x", (unsigned)*text);
     }
 }
 
