@@ -87,6 +87,19 @@ def test_a_queued_run_shows_why_uses_its_snapshot_and_refuses_a_retry(ws, cluste
     assert run.stdout() == "as submitted" and "edited" not in run.rows()[0]
 
 
+def test_a_queued_run_shows_when_slurm_expects_it_to_start(ws, cluster):
+    hold_queue(cluster)
+    ws.define()
+    run = ws.run("--detach")
+    job, = cluster.job_ids()
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now+2days")
+    hold_queue(cluster, "UP")
+    wait_until(lambda: cluster.job(job)["StartTime"] != "Unknown", "Slurm to name a start")
+    start = cluster.job(job)["StartTime"].replace("T", " ")[:-len(":00")]
+    assert ws.json("status", run)["expected_start"] == start
+    assert f"expected start: {start}" in ws.madbench("status", run).stdout
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_stops_only_the_following(ws, cluster, number):
     ws.define("args: {n: [1, 2, 3]}", BLOCKS_AT_TWO)
